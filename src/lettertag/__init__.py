@@ -1,0 +1,44 @@
+"""Label words with character-aware BiLSTM-CRF models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lettertag.errors import LettertagError
+from lettertag.text.document import Document, Sentence, Span
+
+if TYPE_CHECKING:
+    from lettertag.formats import read, write
+    from lettertag.runtime.tagger import Tagger, load
+    from lettertag.scoring import evaluate
+    from lettertag.training import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "Document",
+    "LettertagError",
+    "Sentence",
+    "Span",
+    "Tagger",
+    "evaluate",
+    "load",
+    "read",
+    "train",
+    "write",
+]
+
+# Imported on first use, so that each job pays only for its own libraries.
+_HOMES = {
+    "Tagger": "runtime.tagger",
+    "load": "runtime.tagger",
+    "read": "formats",
+    "write": "formats",
+    "evaluate": "scoring",
+    "train": "training",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lettertag' has no attribute {name!r}")
+        return getattr(import_module(f"lettertag.{_HOMES[name]}"), name)

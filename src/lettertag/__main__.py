@@ -1,0 +1,3 @@
+from lettertag.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Checking corpora, comparing recipes and inspecting models."""

@@ -1,0 +1,1 @@
+"""Documents, tag schemes, the tokenizer and highlighting."""

@@ -1,0 +1,115 @@
+"""Tag schemes: the ways of spelling spans as one tag a word."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal
+
+Scheme = Literal["BIO", "IOB1", "BIOES", "BILOU", "BMES"]
+Chunk = tuple[int, int, str]
+"""A span in words: the first word, one past the last, and the label."""
+
+OUTSIDE = "O"
+_TAG = re.compile(r"([BIESLUMbieslum])[-_](.+)|([BIESLUM])", re.DOTALL)
+_ROLES = {"L": "E", "U": "S", "M": "I"}
+# The prefixes of a span's first, middle, last and only word.
+_PREFIXES: dict[Scheme, str] = {
+    "BIO": "BIIB",
+    "IOB1": "IIII",
+    "BIOES": "BIES",
+    "BILOU": "BILU",
+    "BMES": "BMES",
+}
+
+
+@lru_cache(maxsize=4096)
+def parse_tag(tag: str) -> tuple[str, str] | None:
+    """A span tag's role (B, I, E, S or O) and label, or None for a tag of no scheme."""
+    if tag in ("O", "o"):
+        return OUTSIDE, ""
+    match = _TAG.fullmatch(tag)
+    if match is None:
+        return None
+    prefix = (match[1] or match[3]).upper()
+    return _ROLES.get(prefix, prefix), match[2] or ""
+
+
+def spell_tag(prefix: str, label: str) -> str:
+    return f"{prefix}-{label}" if label else prefix
+
+
+def are_span_tags(tags: Iterable[str]) -> bool:
+    """Whether every tag belongs to a span scheme. Parts of speech do not."""
+    return all(map(parse_tag, set(tags)))
+
+
+def detect_scheme(sentences: Iterable[Sequence[str]]) -> Scheme | None:
+    """The scheme that these sentences' tags follow best, or None for plain tags."""
+    pairs: dict[tuple[str, str], int] = {}
+    for tags in sentences:
+        for pair in pairwise([OUTSIDE, *tags]):
+            pairs[pair] = pairs.get(pair, 0) + 1
+    opened_by = {"B": 0, "I": 0}
+    for (before, tag), count in pairs.items():
+        previous, current = parse_tag(before), parse_tag(tag)
+        if previous is None or current is None:
+            return None
+        if current[0] in opened_by and (previous[0] == OUTSIDE or previous[1] != current[1]):
+            opened_by[current[0]] += count
+    prefixes = {tag[0].upper() for _, tag in pairs}
+    if prefixes & {"L", "U"}:
+        return "BILOU"
+    if "M" in prefixes:
+        return "BMES"
+    if prefixes & {"E", "S"}:
+        return "BIOES"
+    return "IOB1" if opened_by["I"] > opened_by["B"] else "BIO"
+
+
+def decode(tags: Sequence[str]) -> list[Chunk]:
+    """The spans in any scheme's tags, by conlleval's rules: an orphan `I-` opens a span."""
+    chunks: list[Chunk] = []
+    open_at = -1  # The word that may continue the last span.
+    for index, tag in enumerate(tags):
+        if tag == OUTSIDE:
+            continue
+        role, label = parse_tag(tag) or (OUTSIDE, "")
+        if role == OUTSIDE:
+            continue
+        if index == open_at and role in "IE" and label == chunks[-1][2]:
+            chunks[-1] = (chunks[-1][0], index + 1, label)
+        else:
+            chunks.append((index, index + 1, label))
+        open_at = index + 1 if role in "BI" else -1
+    return chunks
+
+
+def encode(chunks: Iterable[Chunk], n_words: int, scheme: Scheme = "BIO") -> list[str]:
+    """One tag a word for spans that are in order and do not overlap."""
+    first, middle, last, only = _PREFIXES[scheme]
+    tags = [OUTSIDE] * n_words
+    previous = None
+    for start, end, label in chunks:
+        if end - start == 1:
+            tags[start] = spell_tag(only, label)
+        else:
+            tags[start:end] = [spell_tag(middle, label)] * (end - start)
+            tags[start], tags[end - 1] = spell_tag(first, label), spell_tag(last, label)
+        if scheme == "IOB1" and previous == (start, label):
+            tags[start] = spell_tag("B", label)
+        previous = (end, label)
+    return tags
+
+
+def split_by_legality(tags: Sequence[str], scheme: Scheme) -> tuple[list[Chunk], list[Chunk]]:
+    """The spans that are spelt as `scheme` demands, and those that only conlleval accepts."""
+    chunks = decode(tags)
+    expected = list(map(parse_tag, encode(chunks, len(tags), scheme)))
+    found = list(map(parse_tag, tags))
+    legal: list[Chunk] = []
+    illegal: list[Chunk] = []
+    for chunk in chunks:
+        words = slice(chunk[0], chunk[1])
+        (legal if found[words] == expected[words] else illegal).append(chunk)
+    return legal, illegal
