@@ -1,4 +1,15 @@
 """Sizes past which input is refused."""
 
 MAX_DOCUMENT_CHARS = 10_000_000
+MAX_RECORD_CHARS = 100_000_000
+"""One line or JSON record of a file, which holds a document with its escapes and labels."""
 MAX_DISTINCT_TAGS = 1_000
+
+TOO_LONG = (
+    f"is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters a document. "
+    "Divide it; for a file, --documents line may do that."
+)
+TOO_MANY_TAGS = (
+    f"has more than the limit of {MAX_DISTINCT_TAGS:,} distinct tags. "
+    "Check that the right column is read (--tag-column)."
+)

@@ -31,6 +31,8 @@ def parse_tag(tag: str) -> tuple[str, str] | None:
     match = _TAG.fullmatch(tag)
     if match is None:
         return None
+    if match[2] == OUTSIDE:
+        return OUTSIDE, ""  # Some tools write B-O.
     prefix = (match[1] or match[3]).upper()
     return _ROLES.get(prefix, prefix), match[2] or ""
 

@@ -1,0 +1,74 @@
+"""Deciding where sentences end."""
+
+import re
+from collections.abc import Iterator
+
+from lettertag.text.conventions import TITLES, Conventions
+
+_FIRM_STOPS = "。！？।॥؟۔።"
+STOPS = ".!?…" + _FIRM_STOPS
+_CLOSERS = "\"'”’»)]}」』）" + STOPS
+_USUAL_ABBREVIATIONS = Conventions().abbreviations
+_OPENING_WORDS = frozenset(
+    """The This That These Those There He She It They We You His Her Its Their In At On But And
+    However If When What After As""".split()
+)
+_LINE_BREAK = re.compile(r"[\n\r\f\u2028\u2029]\s*+")
+_WRAPPED_LINE = range(55, 130)
+
+
+def paragraphs(text: str) -> Iterator[tuple[int, int]]:
+    """Stretches that no sentence crosses. A line break ends one, unless it only wraps the text."""
+    start = line_start = 0
+    for gap in _LINE_BREAK.finditer(text):
+        at, after = gap.span()
+        blank_line = len(f"{gap[0]}.".splitlines()) > 2
+        runs_on = text[after : after + 1].islower() or at - line_start in _WRAPPED_LINE
+        if blank_line or not runs_on:
+            yield start, at
+            start = after
+        line_start = after
+    yield start, len(text)
+
+
+def sentence_ends(
+    words: list[str], offsets: list[tuple[int, int]], stops: list[int]
+) -> Iterator[int]:
+    """One past each sentence's last word. `stops` are the words that end in one of `STOPS`."""
+    end = 0
+    for stop in stops:
+        if stop < end:
+            continue
+        end = stop + 1
+        while (
+            end < len(words)
+            and offsets[end][0] == offsets[end - 1][1]
+            and words[end][0] in _CLOSERS
+            and words[end][-1] in _CLOSERS
+        ):
+            end += 1
+        if end < len(words):
+            attached = stop > 0 and offsets[stop][0] == offsets[stop - 1][1]
+            spaced = offsets[end][0] > offsets[end - 1][1]
+            before = words[stop - 1] if attached else ""
+            if _ends_sentence(before, words[stop], words[end], spaced, closed=end > stop + 1):
+                yield end
+    if words:
+        yield len(words)
+
+
+def _ends_sentence(before: str, stop: str, following: str, spaced: bool, *, closed: bool) -> bool:
+    if stop[-1] in _FIRM_STOPS:
+        return True
+    first = following[0]
+    if first in ",;:" or not (spaced or (first.isupper() and len(before) > 3)):
+        return False
+    if stop == "." and (f"{before}." in _USUAL_ABBREVIATIONS or len(before) == 1):
+        stop = f"{before}." if before.isalpha() else stop  # A corpus may split these stops off.
+    if stop[0] not in STOPS:
+        return stop not in TITLES and following in _OPENING_WORDS
+    if stop.endswith(("..", "…")) or closed:
+        return not first.islower()
+    if first.islower():  # Either informal writing, or an unknown abbreviation or `Yahoo!`.
+        return not before or (before.islower() and (len(before) > 3 or stop != "."))
+    return not (first.isdigit() and stop == "." and before.isalpha() and len(before) <= 3)
