@@ -1,0 +1,101 @@
+"""JSON records, read one at a time from JSON Lines or from one large array."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lettertag.formats.source import Source
+from lettertag.limits import MAX_RECORD_CHARS, TOO_LONG
+
+_SPACE = re.compile(r"\s*+")
+# Unescaped, these end a line for some readers, or steer a terminal.
+_RISKY = re.compile("[\x7f-\x9f\u2028\u2029]")
+_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
+
+def to_json(value: Any) -> str:
+    text = _encode(value)
+    return text if text.isascii() else _RISKY.sub(lambda char: f"\\u{ord(char[0]):04x}", text)
+
+
+def first_json_record(head: str) -> dict[str, Any]:
+    """Raises ValueError unless a whole object is found."""
+    record: dict[str, Any] = json.JSONDecoder().raw_decode(head, head.index("{"))[0]
+    return record
+
+
+class _Cursor:
+    def __init__(self, source: Source) -> None:
+        self._source, self._blocks = source, source.text_blocks()
+        self._decode = json.JSONDecoder().raw_decode
+        self._text, self._at, self.line = "", 0, 1
+
+    def _read_more(self) -> bool:
+        """Double the unread text, so that a huge record is parsed only a few times."""
+        parts = [self._text[self._at :]]
+        if len(parts[0]) > MAX_RECORD_CHARS:
+            raise self._source.error(self.line, f"the record that starts here {TOO_LONG}")
+        n_wanted = min(len(parts[0]), MAX_RECORD_CHARS - len(parts[0]))
+        for block in self._blocks:
+            parts.append(block)
+            if (n_wanted := n_wanted - len(block)) < 0:
+                break
+        self._text, self._at = "".join(parts), 0
+        return len(parts) > 1
+
+    def _move_to(self, at: int) -> None:
+        self.line += self._text.count("\n", self._at, at)
+        self._at = at
+
+    def peek(self) -> str:
+        """The next character that is not a space, or none at the end."""
+        while True:
+            self._move_to(_SPACE.match(self._text, self._at).end())  # type: ignore[union-attr]
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def skip(self, char: str) -> bool:
+        if found := self.peek() == char:
+            self._at += 1
+        return found
+
+    def record(self) -> dict[str, Any]:
+        if self.peek() != "{":
+            found = self._text[self._at : self._at + 20] or "the end of the file"
+            raise self._source.error(
+                self.line, f"expected a JSON object, found {found!r}. Mend it."
+            )
+        while True:
+            try:
+                record: dict[str, Any]
+                record, end = self._decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                # No JSON value spans a line break, so more text can only help on the last line.
+                line = self.line + self._text.count("\n", self._at, error.pos)
+                if self._text.find("\n", error.pos) < 0 and self._read_more():
+                    continue
+                where = "" if line == self.line else f" on line {line}"
+                raise self._source.error(
+                    self.line, f"this record is not valid JSON ({error.msg}{where}). Mend it."
+                ) from error
+            except (RecursionError, ValueError) as error:
+                raise self._source.error(
+                    self.line, "this record is nested too deeply, or has a huge number. Mend it."
+                ) from error
+            self._move_to(end)
+            return record
+
+
+def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with the line where it starts."""
+    cursor = _Cursor(source)
+    in_array = False
+    while cursor.peek():
+        if cursor.skip("]" if in_array else "["):
+            in_array = not in_array
+        else:
+            yield cursor.line, cursor.record()
+            cursor.skip(",")
+    if in_array:
+        raise source.error(cursor.line, "the file ends before its list does. Export it again.")

@@ -1,0 +1,31 @@
+"""A record of everything that reading or writing skipped, changed or could not hold."""
+
+from collections import Counter, defaultdict
+
+from lettertag.errors import place
+
+_MOST_LISTED = 1000
+
+
+class Notes:
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.places: defaultdict[str, list[str]] = defaultdict(list)
+        """The first thousand of each kind."""
+
+    def add(self, kind: str, file: object, line: int | None, detail: str = "") -> None:
+        """`kind` is a phrase that a count can follow, like "tasks skipped"."""
+        self.counts[kind] += 1
+        if self.counts[kind] <= _MOST_LISTED:
+            where = place(str(file or "in memory"), line)
+            self.places[kind].append(f"{where}: {detail[:300]}" if detail else where)
+
+    def lines(self, most: int) -> list[str]:
+        """Each kind with its count, and its first `most` places."""
+        lines = []
+        for kind, count in self.counts.items():
+            listed = self.places[kind][:most]
+            lines += [f"{kind[0].upper()}{kind[1:]}: {count:,}", *(f"  {at}" for at in listed)]
+            if count > len(listed):
+                lines.append(f"  and {count - len(listed):,} more")
+        return lines

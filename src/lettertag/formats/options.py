@@ -1,0 +1,40 @@
+"""What a user may say about a file, where it cannot be found from the file itself."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lettertag.formats.notes import Notes
+from lettertag.text.schemes import Scheme
+
+OffsetUnit = Literal["code-points", "utf-16", "graphemes", "crlf-as-one", "utf-8"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    format: str | None = None
+    encoding: str | None = None
+    labels: Sequence[str] | None = None
+    """The names of integer tags."""
+    word_column: str | int | None = None
+    """A name, or a number counted from 1. For records of raw text, the field with the text."""
+    tag_column: str | int | None = None
+    keep: Collection[str] | None = None
+    drop: Collection[str] = ()
+    rename: Mapping[str, str] = field(default_factory=dict)
+    documents: Literal["auto", "file", "line"] = "auto"
+    """What one document of plain text is. In a column file, `line` makes each sentence one."""
+    offsets: OffsetUnit | None = None
+    keep_unlabelled: bool = False
+    """Also give the tasks that were skipped, rejected or never labelled, without labels."""
+    ignore_labels: bool = False
+    """Give every record with no labels, and raw text not yet split, for `Tagger.tag_afresh`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteOptions:
+    scheme: Scheme = "BIO"
+    predicted: bool = False
+    """The labels are a tagger's, and go beside those that the documents' file had."""
+    notes: Notes = field(default_factory=Notes)
+    """Collects what the format cannot hold."""

@@ -1,0 +1,78 @@
+"""`lettertag.write`."""
+
+import gzip
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import cast, get_args
+
+from lettertag.errors import LettertagError
+from lettertag.formats.notes import Notes
+from lettertag.formats.options import WriteOptions
+from lettertag.formats.registry import FORMATS, format_for_output, format_name
+from lettertag.outputs import staged
+from lettertag.text.document import Document
+from lettertag.text.schemes import Scheme
+
+log = logging.getLogger(__name__)
+
+
+def _scheme_named(name: str) -> Scheme:
+    scheme = {"IOB2": "BIO", "IOBES": "BIOES", "BILUO": "BILOU"}.get(name.upper(), name.upper())
+    if scheme not in get_args(Scheme):
+        raise LettertagError(
+            f"Unknown scheme {name!r}. Choose from: {', '.join(get_args(Scheme))}."
+        )
+    return cast(Scheme, scheme)
+
+
+def write(
+    documents: Iterable[Document],
+    path: str | os.PathLike[str] | None,
+    format: str | None = None,
+    *,
+    scheme: str = "BIO",
+    predicted: bool = False,
+    overwrite: bool = False,
+) -> Notes:
+    """Write a file, whole or not at all, and give notes on what its format cannot hold.
+
+    Args:
+        path: None is standard output. A name that ends in `.gz` is gzipped.
+        format: By default found from the name's ending.
+        scheme: How spans are spelt in formats with one tag a word.
+        predicted: The labels are a tagger's: keep those of the documents' own file beside them.
+    """
+    target = None if path is None or str(path) == "-" else Path(path)
+    name = format or (format_for_output(target) if target else "jsonl")
+    if name is None:
+        raise LettertagError(f"The name {target} does not tell the format. Give one with --to.")
+    name = format_name(name, to_write=True)
+    form = FORMATS[name]
+    options = WriteOptions(scheme=_scheme_named(scheme), predicted=predicted)
+    if form.to_text:
+        # In JSON, this spelling of a lone surrogate is also its proper escape.
+        chunks = (
+            text.encode("utf-8", "backslashreplace") for text in form.to_text(documents, options)
+        )
+        if target is None:
+            sys.stdout.buffer.writelines(chunks)
+            sys.stdout.buffer.flush()
+        else:
+            opener = gzip.open if target.suffix == ".gz" else open
+            with staged(target, overwrite=overwrite) as draft, opener(draft, "wb") as file:
+                file.writelines(chunks)
+    elif target is None or form.to_path is None:
+        raise LettertagError(f"The format {name} cannot go to standard output. Give --output.")
+    else:
+        # A folder may hold anything, so brat's is never replaced.
+        is_folder = name == "brat"
+        if is_folder and target.is_dir() and any(target.iterdir()):
+            raise LettertagError(f"{target} is not empty. Name a new folder.")
+        with staged(target, overwrite=overwrite, folder=is_folder) as draft:
+            form.to_path(documents, options, draft)
+    if options.notes.counts:
+        log.warning("\n".join([f"What {name} cannot hold:", *options.notes.lines(most=3)]))
+    return options.notes
