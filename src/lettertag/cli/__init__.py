@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lettertag import __version__
+from lettertag.cli.terminal import TellHandler, tell
 from lettertag.errors import LettertagError
 
 COMMANDS = ("tag", "train", "evaluate", "check", "convert", "compare", "inspect")
@@ -36,10 +37,9 @@ def main(arguments: list[str] | None = None) -> None:
         app.command(name)(import_module(f"lettertag.cli.{name}").run)
 
     log = logging.getLogger("lettertag")
-    log.setLevel(logging.INFO)
-    log.handlers = [logging.StreamHandler(sys.stderr)]
+    log.handlers = [TellHandler()]
     try:
         app(arguments, prog_name="lettertag")
     except LettertagError as error:
-        typer.echo(f"Error: {error}", err=True)
+        tell(f"Error: {error}")
         sys.exit(2)

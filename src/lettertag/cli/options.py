@@ -1,0 +1,92 @@
+"""Options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from lettertag.errors import LettertagError
+from lettertag.formats.options import OffsetUnit, ReadOptions
+
+Threads = Annotated[int | None, Option(min=1, help="How many to use.", show_default="all cores")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier output.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", help="The file to write.", show_default="standard output")
+]
+To = Annotated[
+    str | None,
+    Option(
+        help="jsonl, conll, conllu, csv, tsv, tokens, doccano, label-studio, prodigy, brat, "
+        "parquet or spacy."
+    ),
+]
+Scheme = Annotated[str, Option(help="Spell spans as BIO, IOB1, BIOES, BILOU or BMES.")]
+Json = Annotated[bool, Option("--json", help="Write JSON.")]
+Context = Annotated[bool, Option(help="Let a word's labels elsewhere in its document count.")]
+Int8 = Annotated[bool, Option(help="Run the BiLSTM in int8 rather than float32.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a value of the recipe.")
+]
+Vectors = Annotated[
+    list[str] | None,
+    Option(help="A GloVe, word2vec or fastText file, a spaCy model folder, or none."),
+]
+
+
+def _about_files(help: str) -> Any:
+    return Option(help=help, rich_help_panel="Reading files")
+
+
+def _listed(values: list[str] | None) -> list[str] | None:
+    return values and [item.strip() for value in values for item in value.split(",")]
+
+
+def _read_options(
+    format: Annotated[str | None, _about_files("The format, if it is not found rightly.")] = None,
+    encoding: Annotated[str | None, _about_files("The encoding, if it is not UTF-8.")] = None,
+    word_column: Annotated[
+        str | None, _about_files("The column of words or texts: a name, or a number from 1.")
+    ] = None,
+    tag_column: Annotated[str | None, _about_files("The column of tags or spans.")] = None,
+    labels: Annotated[list[str] | None, _about_files("Names for integer tags: O,B-X,I-X.")] = None,
+    keep: Annotated[list[str] | None, _about_files("Read only these labels: PER,ORG.")] = None,
+    drop: Annotated[list[str] | None, _about_files("Leave these labels out.")] = None,
+    rename: Annotated[list[str] | None, _about_files("Rename labels: PERSON=PER,GPE=LOC.")] = None,
+    documents: Annotated[
+        Literal["auto", "file", "line"], _about_files("What one document of plain text is.")
+    ] = "auto",
+    offsets: Annotated[OffsetUnit | None, _about_files("What an export's offsets count.")] = None,
+) -> ReadOptions:
+    renamings = [item.rpartition("=") for item in _listed(rename) or ()]
+    if not all(old and new for old, _, new in renamings):
+        raise LettertagError("--rename takes OLD=NEW, as in --rename PERSON=PER.")
+    return ReadOptions(
+        format=format,
+        encoding=encoding,
+        word_column=word_column,
+        tag_column=tag_column,
+        labels=_listed(labels),
+        keep=_listed(keep),
+        drop=_listed(drop) or (),
+        rename={old: new for old, _, new in renamings},
+        documents=documents,
+        offsets=offsets,
+    )
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options above, which it receives together as its first argument."""
+    shared = inspect.signature(_read_options).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        reading = _read_options(**{name: arguments.pop(name) for name in shared})
+        command(reading, **arguments)
+
+    run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    run.__annotations__ = command.__annotations__ | _read_options.__annotations__
+    return run

@@ -1,0 +1,48 @@
+"""Printing users' text safely."""
+
+import logging
+import sys
+from collections.abc import Iterable, Sequence
+
+import typer
+
+from lettertag.text.document import Document
+from lettertag.text.highlighting import colour_number, pieces, printable
+
+_COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
+
+
+def say(*lines: str) -> None:
+    typer.echo(printable("\n".join(lines)))
+
+
+def tell(message: str) -> None:
+    """For what is not the result: progress, notes and errors."""
+    typer.echo(printable(message), file=sys.stderr)
+
+
+class TellHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+def show_highlighted(document: Document) -> None:
+    shown = []
+    for text, label in pieces(document):
+        if label is None:
+            shown.append(printable(text))
+        else:
+            colour = _COLOURS[colour_number(label, len(_COLOURS))]
+            name = typer.style(printable(label), fg=colour, reverse=True)
+            shown.append(f"[{typer.style(printable(text), fg=colour, bold=True)} {name}]")
+    typer.echo("".join(shown).rstrip("\n"))
+
+
+def table(rows: Iterable[Sequence[object]]) -> list[str]:
+    """Aligned lines: the first column to the left, the others to the right."""
+    cells = [list(map(str, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in cells
+    ]

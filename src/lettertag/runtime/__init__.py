@@ -1,0 +1,1 @@
+"""Tagging with a saved model, on ONNX Runtime and without PyTorch."""

@@ -1,0 +1,23 @@
+"""Running ONNX graphs."""
+
+import onnxruntime
+
+from lettertag.crf.kernels import Array
+
+
+class Graph:
+    """One graph on one thread. Callers bring their own threads, which also keeps forks safe."""
+
+    def __init__(self, content: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # It plans anew for every shape, and ours always vary.
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self.outputs = [node.name for node in self._session.get_outputs()]
+
+    def run(self, output: str, **inputs: Array) -> Array:
+        """Inputs that the graph does not use, as `chars` in a word-only model, are left out."""
+        result: Array = self._session.run([output], {n: inputs[n] for n in self._inputs})[0]
+        return result

@@ -1,0 +1,232 @@
+"""Scoring predicted documents against gold ones."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import repeat
+from operator import eq
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lettertag.errors import LettertagError
+from lettertag.scoring import matching
+from lettertag.scoring.alignment import align
+from lettertag.scoring.matching import Matched
+from lettertag.scoring.metrics import Counts, Metric
+from lettertag.text.document import Document, has_span_labels
+
+N_RESAMPLES = 2000
+_FEWEST_DOCUMENTS = 30  # With fewer, sentences are resampled instead.
+
+
+def count_outcomes(correct: int, missed: int, wrong: int) -> Counts:
+    return Counts(correct, correct + wrong, correct + missed)
+
+
+def fbeta_of_rows(counts: NDArray[Any], beta: float) -> NDArray[Any]:
+    """F-beta for an array whose last axis is correct, missed, wrong."""
+    correct, missed, wrong = np.moveaxis(counts, -1, 0)
+    weighted = (1 + beta**2) * correct
+    scores: NDArray[Any] = weighted / np.maximum(weighted + beta**2 * missed + wrong, 1e-9)
+    return scores
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Fractions between 0 and 1. With a metric for one label, the totals are that label's."""
+
+    rule: str
+    has_spans: bool
+    metric: Metric
+    matches: list[Matched] = field(repr=False)
+    pairs: list[tuple[Document, Document]] = field(repr=False)
+
+    def __repr__(self) -> str:
+        names = ("precision", "recall", "f1", "accuracy")
+        return f"Scores({', '.join(f'{name}={getattr(self, name):.4f}' for name in names)})"
+
+    @cached_property
+    def per_label(self) -> dict[str, Counts]:
+        correct, missed, wrong = (
+            Counter(item[2] for matched in self.matches for item in getattr(matched, outcome))
+            for outcome in ("correct", "missed", "wrong")
+        )
+        labels = sorted({*correct, *missed, *wrong})
+        return {name: count_outcomes(correct[name], missed[name], wrong[name]) for name in labels}
+
+    @cached_property
+    def total(self) -> Counts:
+        if self.metric.label is not None:
+            return self.per_label.get(self.metric.label, Counts())
+        rows = [(c.correct, c.predicted, c.gold) for c in self.per_label.values()]
+        return Counts(*map(sum, zip(*rows, strict=True)))
+
+    @property
+    def precision(self) -> float:
+        return self.total.precision
+
+    @property
+    def recall(self) -> float:
+        return self.total.recall
+
+    @property
+    def f1(self) -> float:
+        return self.total.f1
+
+    @property
+    def score(self) -> float:
+        """The value of `metric`: by default F1 for spans, and accuracy for plain tags."""
+        return self.total.fbeta(self.metric.beta)
+
+    @cached_property
+    def accuracy(self) -> float:
+        """The share of gold words that were predicted with the right tag."""
+        # Like conlleval, compare tags as written where that is meaningful.
+        as_written = len(set(map(matching.scheme_of, zip(*self.pairs, strict=True)))) == 1
+        correct = n_words = 0
+        for pair in self.pairs:
+            gold, predicted = (
+                {
+                    offsets: tag
+                    for s in side.sentences
+                    for offsets, tag in zip(
+                        s.offsets, matching.written_tags(s) if as_written else s.tags, strict=False
+                    )
+                }
+                for side in pair
+            )
+            correct += sum(map(eq, gold.values(), map(predicted.get, gold)))
+            n_words += len(gold)
+        return correct / n_words if n_words else 0.0
+
+    @property
+    def resampled_unit(self) -> str:
+        return "documents" if len(self.matches) >= _FEWEST_DOCUMENTS else "sentences"
+
+    @cached_property
+    def unit_counts(self) -> NDArray[np.int64]:
+        """Correct, missed and wrong items in each `resampled_unit`. Shape (n_units, 3)."""
+        rows = []
+        for document, *outcomes in self.matches:
+            starts = [s.offsets[0][0] for s in document.sentences[1:] if s.words]
+            edges = starts if self.resampled_unit == "sentences" else []
+            counts = [[0, 0, 0] for _ in range(len(edges) + 1)]
+            for column, items in enumerate(outcomes):
+                for start, _, label in items:
+                    counts[bisect_right(edges, start)][column] += self.metric.label in (None, label)
+            rows += counts
+        return np.array(rows, np.int64)
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        """A 95% percentile bootstrap interval for `score`."""
+        # Units with the same counts are interchangeable, so only their number is drawn.
+        kinds, sizes = np.unique(self.unit_counts, axis=0, return_counts=True)
+        draws = np.random.default_rng(0).multinomial(sizes.sum(), sizes / sizes.sum(), N_RESAMPLES)
+        low, high = np.quantile(fbeta_of_rows(draws @ kinds, self.metric.beta), [0.025, 0.975])
+        return float(low), float(high)
+
+    @property
+    def warnings(self) -> list[str]:
+        notes = []
+        unpredicted = [name for name, counts in self.per_label.items() if not counts.predicted]
+        unknown = [name for name, counts in self.per_label.items() if not counts.gold]
+        if unpredicted and unknown:
+            notes.append(
+                f"The label sets differ: only gold has {', '.join(unpredicted)}; only the "
+                f"predictions have {', '.join(unknown)}. If they mean the same, use --rename OLD=NEW."
+            )
+        if n_aside := sum(len(matched.gold.set_aside) for matched in self.matches):
+            notes.append(
+                f"{n_aside} gold spans overlap others or are discontinuous. "
+                "They count as missed unless predicted exactly."
+            )
+        return notes
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.total.as_dict() | {
+            "accuracy": self.accuracy,
+            "rule": self.rule,
+            "metric": self.metric.title(self.has_spans),
+            "score": self.score,
+            "interval": self.interval,
+            "per_label": {name: counts.as_dict() for name, counts in self.per_label.items()},
+            "warnings": self.warnings,
+        }
+
+
+def evaluate(
+    gold: Iterable[Document],
+    predicted: Iterable[Document],
+    *,
+    strict: bool = False,
+    metric: str = "auto",
+    alternatives: Iterable[Document] | None = None,
+) -> Scores:
+    """Score spans by their offsets and label, or plain tags word by word.
+
+    Args:
+        strict: Spans whose tags break their scheme, as an `I-` with no `B-`, do not count. By
+            default they do, as in conlleval.
+        metric: What `score` and `interval` measure: `auto`, `f0.5`, `f0.5:LABEL` and so on.
+        alternatives: The gold texts again, with other spans that are also accepted.
+    """
+    measure = Metric.parse(metric)
+    pairs = [pair for pair in align(gold, predicted) if pair[0].is_labelled]
+    golds = [pair[0] for pair in pairs]
+    if not pairs:
+        raise LettertagError("The gold data has no labels to score against. Give labelled data.")
+    has_spans = has_span_labels(golds)
+    if not has_spans:
+        rule = "word by word"
+        matches = [matching.match(pair[0], *map(matching.word_items, pair)) for pair in pairs]
+    else:
+        rule, gold_scheme, predicted_scheme = "conlleval", None, None
+        if strict:
+            gold_scheme, predicted_scheme = map(matching.scheme_of, zip(*pairs, strict=True))
+            if predicted_scheme == "IOB1" and gold_scheme != "IOB1":
+                predicted_scheme = "BIO"  # Its orphans are errors, not a scheme of its own.
+            rule = f"strict {gold_scheme}"
+        others: Iterable[list[matching.Item]] = repeat([])
+        if alternatives is not None:
+            rule += ", with alternative answers"
+            others = _alternative_items(golds, alternatives)
+        matches = [
+            matching.match(
+                ours,
+                matching.span_items(ours, gold_scheme),
+                matching.span_items(theirs, predicted_scheme),
+                forced_cuts=_cuts_from_gold(theirs),
+                alternatives=other,
+            )
+            for (ours, theirs), other in zip(pairs, others, strict=False)
+        ]
+    scores = Scores(rule, has_spans, measure, matches, pairs)
+    if measure.label is not None and measure.label not in scores.per_label:
+        raise LettertagError(
+            f"The metric's label {measure.label!r} does not occur. "
+            f"The labels are: {', '.join(scores.per_label)}."
+        )
+    return scores
+
+
+def _cuts_from_gold(predicted: Document) -> tuple[int, ...]:
+    """A tagger's spans have scores. Spans read from a file made their own cuts, which is fair."""
+    by_tagger = any(span.score is not None for span in predicted.spans)
+    return predicted.forced_cuts if by_tagger else ()
+
+
+def _alternative_items(
+    gold: list[Document], alternatives: Iterable[Document]
+) -> list[list[matching.Item]]:
+    items = [
+        [*matching.span_items(other), *matching.set_aside_items(other, contiguous=True)]
+        for _, other in align(gold, alternatives)
+    ]
+    if len(items) != len(gold):
+        raise LettertagError("The alternatives must be divided into the same documents as gold.")
+    return items

@@ -1,0 +1,52 @@
+"""The model card."""
+
+import html
+import re
+from typing import Any
+
+from lettertag.runtime.config import ModelConfig
+
+
+def _plain(text: object) -> str:
+    """Users' labels and file names stay text in Markdown."""
+    escaped = html.escape(str(text).encode("utf-8", "replace").decode(), quote=False)
+    return re.sub(r"([\\`*_\[\]|!#~])", r"\\\1", " ".join(escaped.split()))
+
+
+def model_card(config: ModelConfig, record: dict[str, Any]) -> str:
+    dev, recipe = record["dev"], record["recipe"]
+    rows = [
+        f"| {_plain(label)} | {100 * s['precision']:.1f} | {100 * s['recall']:.1f} "
+        f"| {100 * s['f1']:.1f} | {s['support']} |"
+        for label, s in dev["per_label"].items()
+    ]
+    facts = {
+        "Training data": f"{record['training_file'] or 'documents in memory'}, "
+        f"{record['training_words']:,} words",
+        "Dev data": record["dev_file"] or "held out from the training data, or given in memory",
+        "Pretrained vectors": record["vectors"] or "none",
+        "Network": f"character encoder {recipe['encoder']}, {record['parameters']:,} parameters",
+        "Epoch kept": f"{record['best_epoch']} of {len(record['history'])}, seed {record['seed']}",
+        "Document context": "on" if config.context.label else "off",
+        f"Dev {dev['metric']}": f"{100 * dev['score']:.2f} ({dev['rule']})",
+    }
+    lines = "\n".join(f"- {_plain(name)}: {_plain(value)}" for name, value in facts.items())
+    table = "\n".join(rows)
+    return f"""---
+library_name: lettertag
+pipeline_tag: token-classification
+---
+# A lettertag model
+
+A BiLSTM-CRF tagger. Open this folder with `lettertag.load(folder)` or `lettertag tag --model`.
+
+{lines}
+
+The dev data chose the epoch and the weight of context, so expect somewhat less on new text.
+`training.json` has the full recipe. `vocabulary.json` lists every word of the training data:
+share the model only with those who may see them.
+
+| Label | Precision | Recall | F1 | Dev support |
+|---|---|---|---|---|
+{table}
+"""

@@ -1,0 +1,131 @@
+"""Getting the training and dev documents."""
+
+import logging
+import os
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import xxhash
+from msgspec.structs import replace
+
+from lettertag.errors import LettertagError
+from lettertag.formats import read
+from lettertag.text.document import Document, has_span_labels, spans_of
+
+Data = str | os.PathLike[str] | Iterable[Document]
+log = logging.getLogger(__name__)
+_HELD_OUT_SHARE = 0.1
+_MOST_HELD_OUT_WORDS = 50_000
+
+
+class Split(NamedTuple):
+    train: list[Document]
+    dev: list[Document]
+    record: dict[str, Any] | None = None
+    """Which parts of the training data were held out, if any. It holds none of their text."""
+
+
+def count_words(documents: Iterable[Document]) -> int:
+    return sum(len(sentence.words) for doc in documents for sentence in doc.sentences)
+
+
+def fingerprint(documents: Iterable[Document]) -> str:
+    digest = xxhash.xxh3_64()
+    for document in documents:
+        content = [(s.words, s.written_tags or s.tags) for s in document.sentences]
+        digest.update(ascii(content).encode())
+    return digest.hexdigest()
+
+
+def labelled_documents(data: Data, role: str) -> list[Document]:
+    is_path = isinstance(data, str | os.PathLike)
+    documents = list(read(data) if isinstance(data, str | os.PathLike) else data)
+    if not all(isinstance(document, Document) for document in documents):
+        raise LettertagError(
+            f"The {role} data must be a path or Documents, as from lettertag.read "
+            "or Document.from_words."
+        )
+    labelled = [doc for doc in documents if doc.is_labelled]
+    if not labelled:
+        name = data if is_path else next((doc.file for doc in documents), None)
+        raise LettertagError(
+            f"{name or f'The {role} data'} has no labelled words. Give a word and its tag on each "
+            "line, or name the file's format with --format."
+        )
+    if n_left_out := len(documents) - len(labelled):
+        log.warning("%d of the %s documents have no labels and are left out.", n_left_out, role)
+    return labelled
+
+
+def _as_document(document: Document, number: int) -> Document:
+    """One sentence of a document, as a document."""
+    sentence = document.sentences[number]
+    start, end = sentence.offsets[0][0], sentence.offsets[-1][1]
+    offsets = [(first - start, last - start) for first, last in sentence.offsets]
+    spans = spans_of(sentence, document.text) if document.spans else []
+    return replace(
+        document,
+        text=document.text[start:end],
+        sentences=[replace(sentence, offsets=offsets)],
+        spans=[replace(s, start=s.start - start, end=s.end - start) for s in spans],
+        set_aside=[],
+        forced_cuts=(),
+        line=sentence.line or document.line,
+    )
+
+
+def _choose(units: list[Document]) -> set[int]:
+    """About a tenth of the words, with units of the same text all on one side."""
+    twins: dict[str, list[int]] = {}
+    for number, unit in enumerate(units):
+        twins.setdefault("".join(unit.text.casefold().split()), []).append(number)
+    groups, total = list(twins.values()), count_words(units)
+    wanted = min(_HELD_OUT_SHARE * total, _MOST_HELD_OUT_WORDS)
+    chosen: set[int] = set()
+    size = 0
+    # Not the run's seed: runs that are compared must share their split.
+    for group in np.random.default_rng(0).permutation(len(groups)):
+        n_words = count_words(units[number] for number in groups[group])
+        if size < wanted and size + n_words <= total / 2:
+            chosen.update(groups[group])
+            size += n_words
+    return chosen
+
+
+def hold_out(documents: list[Document]) -> Split:
+    """Hold out whole documents; sentences only if one document is most of the data."""
+    unit, chosen = "documents", _choose(documents)
+    if count_words(documents[n] for n in chosen) < min(0.03 * count_words(documents), 10_000):
+        documents = [
+            _as_document(doc, n) for doc in documents for n, s in enumerate(doc.sentences) if s.tags
+        ]
+        unit, chosen = "sentences", _choose(documents)
+    if not chosen:
+        raise LettertagError("There is too little data to hold some out. Add more, or give --dev.")
+    numbers = sorted(chosen)
+    return Split(
+        [document for number, document in enumerate(documents) if number not in chosen],
+        [documents[number] for number in numbers],
+        {"unit": unit, "held_out": numbers, "lines": [documents[n].line for n in numbers]},
+    )
+
+
+def load_split(train: Data, dev: Data | None) -> Split:
+    documents = labelled_documents(train, "training")
+    if len({tag for doc in documents for s in doc.sentences for tag in s.tags}) < 2:
+        raise LettertagError(
+            f"{documents[0].file or 'The training data'} gives every word the same tag, so there "
+            "is nothing to learn. Check the labels, or choose another column with --tag-column."
+        )
+    if dev is None:
+        return hold_out(documents)
+    split = Split(documents, labelled_documents(dev, "dev"))
+    if has_span_labels(split.train) != has_span_labels(split.dev) and any(
+        tag != "O" for doc in split.dev for s in doc.sentences for tag in s.tags
+    ):
+        raise LettertagError(
+            "Of the training and dev data, one has span tags and the other plain tags. "
+            "Check that both are for the same task."
+        )
+    return split

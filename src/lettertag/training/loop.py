@@ -1,0 +1,109 @@
+"""The training loop."""
+
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lettertag.errors import LettertagError
+from lettertag.scoring import Scores
+from lettertag.training.checkpoint import Checkpoint
+from lettertag.training.examples import Examples
+from lettertag.training.network import TrainableNetwork
+from lettertag.training.optimizers import Optimizer, learning_rate
+from lettertag.training.progress import Progress, duration
+from lettertag.training.recipe import Recipe
+
+History = list[dict[str, float]]
+
+
+def uses_bfloat16(recipe: Recipe, device: torch.device) -> bool:
+    """By default only where the processor has instructions for it; emulated, it is slower."""
+    if recipe.precision != "auto":
+        return recipe.precision == "bfloat16"
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def best_epoch(history: History) -> int:
+    """Counted from 1. Of equally good epochs the last has learned most."""
+    return max(range(len(history)), key=lambda epoch: (history[epoch]["dev"], epoch)) + 1
+
+
+def _has_stalled(history: History, patience: int) -> bool:
+    scores = [record["dev"] for record in history]
+    return 0 < patience < len(scores) and max(scores[-patience:]) <= max(scores[:-patience])
+
+
+class Loop:
+    def __init__(
+        self, network: TrainableNetwork, examples: Examples, seed: int, progress: Progress
+    ) -> None:
+        self._network, self._examples, self._recipe = network, examples, network.recipe
+        self._seed, self._progress = seed, progress
+        self._optimizer = Optimizer(network, self._recipe)
+        device = network.embedding.device
+        self._precision = torch.autocast(
+            device.type, torch.bfloat16, enabled=uses_bfloat16(self._recipe, device)
+        )
+
+    def run(self, score_dev: Callable[[], Scores], checkpoint: Checkpoint) -> History:
+        """Train, going on from the checkpoint if there is one, and keep the best epoch."""
+        history: History = []
+        best: dict[str, Tensor] = {}
+        if checkpoint.path.exists():
+            saved, history = checkpoint.load()
+            best = saved["best"]
+            self._network.load_state_dict(saved["network"])
+            self._optimizer.restore(saved.get("optimizer", {}))
+            self._progress.say(f"Going on after epoch {len(history)}.")
+        n_epochs = int(self._recipe.epochs)
+        while len(history) < n_epochs and not _has_stalled(history, self._recipe.patience):
+            started = time.perf_counter()
+            record = self._train_epoch(len(history))
+            with self._precision:
+                scores = score_dev()
+            history.append(record | {"dev": scores.score})
+            weights = self._network.state_dict()
+            if is_best := best_epoch(history) == len(history):
+                best = {name: tensor.clone() for name, tensor in weights.items()}
+            state = {"network": weights, "best": best, "optimizer": self._optimizer.state()}
+            checkpoint.save(state, history)
+            left = (time.perf_counter() - started) * (n_epochs - len(history))
+            self._progress.say(
+                f"Epoch {len(history)}/{n_epochs}: loss {record['loss']:.4f}, "
+                f"dev {scores.metric.title(scores.has_spans)} {100 * scores.score:.2f}"
+                f"{' (best)' if is_best else ''}, {record['words_per_second']:,.0f} words/s, "
+                f"{'at most ' if self._recipe.patience else ''}{duration(left)} left"
+            )
+        self._network.load_state_dict(best)
+        return history
+
+    def _train_epoch(self, epoch: int) -> dict[str, float]:
+        started = time.perf_counter()
+        # Seeding each epoch afresh lets a resumed run draw the same numbers.
+        rng = np.random.default_rng([self._seed, epoch])
+        torch.manual_seed(rng.integers(2**63))
+        self._network.train()
+        batches = self._examples.batches(rng)
+        total, n_words = 0.0, 0
+        for step, sentences in enumerate(self._progress.each(batches, f"Epoch {epoch + 1}")):
+            batch = self._network.prepare(sentences, rng)
+            self._optimizer.will_read(batch.rows)
+            with self._precision:
+                loss = self._network(batch)
+            total += loss.item()
+            if not math.isfinite(total):
+                raise LettertagError(
+                    f"The loss became {total} in epoch {epoch + 1}: training diverged. "
+                    "Lower the rate with --set learning_rate=..., or set clip_norm."
+                )
+            sizes = {"word": len(batch.gold), "sentence": len(sentences), "batch": 1}
+            (loss / sizes[self._recipe.loss_per]).backward()
+            self._optimizer.step(learning_rate(self._recipe, epoch, (step + 0.5) / len(batches)))
+            n_words += len(batch.gold)
+        self._optimizer.will_read()
+        seconds = time.perf_counter() - started
+        return {"loss": total / n_words, "words_per_second": n_words / seconds}

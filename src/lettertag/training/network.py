@@ -1,0 +1,169 @@
+"""The whole network, assembled from a recipe, with its loss."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lettertag.crf.kernels import Array
+from lettertag.nn.context_encoder import ContextEncoder
+from lettertag.nn.crf import Crf
+from lettertag.nn.lstm import BiLstm
+from lettertag.nn.word_encoder import WordEncoder
+from lettertag.runtime.batching import bounds_of
+from lettertag.runtime.config import ModelConfig
+from lettertag.runtime.decoder import Network
+from lettertag.runtime.vectors import UNKNOWN_ROW, VectorRows
+from lettertag.runtime.words import WordInputs
+from lettertag.training.encoder_choice import build_encoder
+from lettertag.training.examples import STATE, WORD, Examples
+from lettertag.training.recipe import Recipe
+from lettertag.training.vocabulary import SENTENCE_EDGES, Vocabulary
+
+
+class Batch(NamedTuple):
+    chars: Array
+    """Of the words to encode, with the sentence edges last. Shape (n_encoded, longest word)."""
+    rows: Array
+    """Their rows in `TrainableNetwork.embedding`."""
+    uses: Array
+    """How many tokens each stands for."""
+    tokens: Array
+    """Each token's number among the encoded words, for sentences laid end to end."""
+    gold: Array
+    lengths: Array
+
+
+class TrainableNetwork(nn.Module):
+    embedding: Tensor
+
+    def __init__(
+        self, recipe: Recipe, config: ModelConfig, vocabulary: Vocabulary, examples: Examples
+    ) -> None:
+        super().__init__()
+        self.recipe, self._vectors = recipe, vocabulary.vectors
+        self.inputs = WordInputs(config, vocabulary.index)
+        self.word_encoder = WordEncoder(
+            char_encoder=build_encoder(recipe),
+            n_chars=self.inputs.alphabet.size,
+            vector_width=vocabulary.vectors.width,
+            attention=recipe.combiner == "attention",
+            project_chars=recipe.project_chars,
+            projection_width=recipe.projection_width,
+            char_dropout=recipe.char_dropout,
+            feature_dropout=recipe.feature_dropout,
+        )
+        self.context_encoder = ContextEncoder(
+            in_width=self.word_encoder.out_width,
+            hidden_width=recipe.hidden_width,
+            narrow_width=recipe.narrow_width,
+            n_states=len(config.states),
+            peepholes=recipe.peepholes,
+            input_dropout=recipe.input_dropout,
+            output_dropout=recipe.output_dropout,
+        )
+        self.crf = Crf(examples.legal)
+        self._initialise()
+
+        self._chars, rows = self.inputs(examples.words + SENTENCE_EDGES)
+        self._n_chars = np.count_nonzero(self._chars, axis=1)
+        self.learns_vectors = recipe.fine_tune or not vocabulary.pretrained_words
+        if self.learns_vectors:
+            # A rare word that only the pretrained table knows trains the unknown word instead.
+            self._rows = np.where(rows < len(self._vectors.learned), rows, -1).clip(UNKNOWN_ROW)
+            self.embedding = nn.Parameter(torch.tensor(self._vectors.learned))
+        else:
+            used, places = np.unique(np.append(rows.clip(0), UNKNOWN_ROW), return_inverse=True)
+            self._rows = places[:-1]
+            frozen = torch.from_numpy(self._vectors.take(used))
+            self.register_buffer("embedding", frozen, persistent=False)
+
+    def _initialise(self) -> None:
+        if self.recipe.initialisation == "normal":
+            for parameter in self.parameters():
+                nn.init.normal_(parameter, std=0.1)
+        elif self.recipe.initialisation == "glorot":
+            for name, module in self.named_modules():
+                if isinstance(module, BiLstm):
+                    module.initialise_glorot()
+                elif isinstance(module, nn.Linear) and "char_encoder" not in name:
+                    nn.init.xavier_uniform_(module.weight)
+                    nn.init.zeros_(module.bias)
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self.embedding.device)
+
+    def prepare(self, sentences: list[Array], rng: np.random.Generator) -> Batch:
+        flat = np.concatenate(sentences)
+        if self.recipe.per_token:
+            words, tokens, uses = flat[:, WORD], np.arange(len(flat)), np.ones(len(flat))
+        else:
+            words, tokens, uses = np.unique(flat[:, WORD], return_inverse=True, return_counts=True)
+        if self.recipe.sentence_edges:
+            words, uses = np.append(words, [-2, -1]), np.append(uses, [len(sentences)] * 2)
+        if len(words) == 1:  # Batch normalisation needs two characters.
+            words, uses = np.repeat(words, 2), np.append(uses, 0)
+        rows = self._rows[words]
+        rows[rng.random(len(rows)) < self.recipe.word_dropout] = UNKNOWN_ROW
+        chars = self._chars[words, : self._n_chars[words].max()]
+        return Batch(chars, rows, uses, tokens, flat[:, STATE], np.array(list(map(len, sentences))))
+
+    def forward(self, batch: Batch) -> Tensor:
+        """The CRF's loss, summed over the batch, and for attention Rei's cosine term."""
+        sparse = self.recipe.optimizer == "sgd"
+        vectors = functional.embedding(self._tensor(batch.rows), self.embedding, sparse=sparse)
+        encoded, characters, gate = self.word_encoder(self._tensor(batch.chars), vectors)
+        real = np.arange(batch.lengths.max()) < batch.lengths[:, None]
+        grid = np.zeros(real.shape, np.int64)
+        grid[real] = batch.tokens
+        words = encoded.index_select(0, self._tensor(grid.ravel())).view(*grid.shape, -1)
+        edges = encoded[-2:] if self.recipe.sentence_edges else None
+        scores = self.context_encoder(words, self._tensor(batch.lengths), edges)
+        scores = scores.flatten(end_dim=1).index_select(0, self._tensor(np.flatnonzero(real)))
+        if self.recipe.margin:  # Gold has to win by this much at each word.
+            gold = self._tensor(batch.gold)[:, None]
+            scores = scores.float().scatter_add(
+                1, gold, torch.full_like(gold, -self.recipe.margin, dtype=torch.float32)
+            )
+        loss: Tensor = self.crf(scores, batch.gold, bounds_of(batch.lengths))
+        if gate is not None and self.recipe.cosine_weight:
+            # Σ_t g_t (1 - cos(m_t, stop_gradient(x_t))), where g_t is 0 for the unknown word.
+            distances = 1 - functional.cosine_similarity(characters.float(), vectors.detach())
+            weights = batch.uses * (batch.rows != UNKNOWN_ROW) * self.recipe.cosine_weight
+            loss = loss + (distances * self._tensor(weights.astype(np.float32))).sum()
+        return loss
+
+    def current_vectors(self) -> VectorRows:
+        if not self.learns_vectors:
+            return self._vectors
+        return replace(self._vectors, learned=self.embedding.detach().cpu().numpy())
+
+    def encode_words(self, words: Sequence[str]) -> Array:
+        @torch.no_grad()
+        def run(chars: Array, vectors: Array) -> Array:
+            encoded = self.word_encoder(self._tensor(chars), self._tensor(vectors)).encoded
+            result: Array = encoded.float().cpu().numpy()
+            return result
+
+        return self.inputs.encode(words, self.current_vectors(), run)
+
+    def edges(self) -> Tensor | None:
+        use = self.recipe.sentence_edges
+        return self._tensor(self.encode_words(SENTENCE_EDGES)) if use else None
+
+    def for_tagging(self) -> Network:
+        """The network as it now stands, in evaluation mode, for the runtime's own decoder."""
+        self.eval()
+        edges = self.edges()
+
+        @torch.no_grad()
+        def score(words: Array, lengths: Array) -> Array:
+            scores = self.context_encoder(self._tensor(words), self._tensor(lengths), edges)
+            result: Array = scores.float().contiguous().cpu().numpy()
+            return result
+
+        return Network(self.encode_words, score, self.crf.transitions().detach().cpu().numpy())

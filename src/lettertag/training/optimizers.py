@@ -1,0 +1,118 @@
+"""The three optimisers and two schedules that recipes can name."""
+
+import torch
+from torch import Tensor
+
+from lettertag.crf.kernels import Array
+from lettertag.training.network import TrainableNetwork
+from lettertag.training.recipe import Recipe
+
+_WARM_UP = 0.05
+
+
+def learning_rate(recipe: Recipe, epoch: int, fraction: float) -> float:
+    """The rate after `epoch` whole epochs and `fraction` of the next."""
+    if recipe.schedule == "inverse":
+        return recipe.learning_rate / (1 + recipe.rate_decay * epoch)
+    done = (epoch + fraction) / int(recipe.epochs)
+    return recipe.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+
+
+class LazyMomentum:
+    """SGD with momentum for an embedding table, equal to the dense update but paid per used row.
+
+    A row without a gradient only coasts on its velocity v, so its place is known in closed form:
+    after k steps it has moved by v (μ + μ² + ... + μᵏ) times the rate. This holds while the rate
+    stays the same, so all rows catch up whenever it changes.
+    """
+
+    def __init__(self, table: Tensor, momentum: float) -> None:
+        self._table, self._momentum = table, momentum
+        self.velocity = torch.zeros_like(table)
+        self._updated_at = torch.zeros(len(table), dtype=torch.int64, device=table.device)
+        self._now, self._rate = 0, 0.0
+
+    @torch.no_grad()
+    def catch_up(self, rows: Tensor | slice = slice(None)) -> None:
+        decay = (self._momentum ** (self._now - self._updated_at[rows]))[:, None]
+        decay[decay < 1e-12] = 0  # Denormal numbers are slow.
+        distance = self._rate * self._momentum * (1 - decay) / (1 - self._momentum)
+        velocity = self.velocity[rows]
+        self._table[rows] -= distance * velocity
+        self.velocity[rows] = velocity * decay
+        self._updated_at[rows] = self._now
+
+    @torch.no_grad()
+    def step(self, rows: Tensor, gradient: Tensor, rate: float) -> None:
+        """`rows` are distinct, and have caught up."""
+        if rate != self._rate:
+            self.catch_up()
+            self._rate = rate
+        self._now += 1
+        self.velocity[rows] = velocity = self._momentum * self.velocity[rows] + gradient
+        self._table[rows] -= rate * velocity
+        self._updated_at[rows] = self._now
+
+
+class Optimizer:
+    def __init__(self, network: TrainableNetwork, recipe: Recipe) -> None:
+        self._clip_norm, self._table = recipe.clip_norm, network.embedding
+        self._lazy = None
+        if recipe.optimizer == "sgd" and network.learns_vectors:
+            self._lazy = LazyMomentum(self._table, recipe.momentum)
+        self._parameters = [
+            p for p in network.parameters() if not (self._lazy and p is self._table)
+        ]
+        # Biases, normalisation and transitions are not decayed.
+        decayed = {p for n, p in network.named_parameters() if "bias" not in n and p.dim() > 1}
+        decayed.discard(network.crf.weight)
+        groups = [
+            {
+                "params": [p for p in self._parameters if (p in decayed) == use],
+                "weight_decay": decay,
+            }
+            for use, decay in ((True, recipe.weight_decay), (False, 0.0))
+        ]
+        self._inner: torch.optim.Optimizer
+        if recipe.optimizer == "adamw":
+            self._inner = torch.optim.AdamW(groups, betas=(recipe.momentum, 0.99), fused=True)
+        elif recipe.optimizer == "sgd":
+            self._inner = torch.optim.SGD(groups, momentum=recipe.momentum, fused=True)
+        else:
+            self._inner = torch.optim.Adadelta(groups, rho=recipe.momentum, eps=1e-6)
+
+    def will_read(self, rows: Array | None = None) -> None:
+        """Call before these rows of the embedding, or all of them, are used."""
+        if self._lazy:
+            self._lazy.catch_up(slice(None) if rows is None else torch.from_numpy(rows))
+
+    def step(self, rate: float) -> None:
+        gradients = [p.grad for p in self._parameters if p.grad is not None]
+        if self._lazy and self._table.grad is not None:
+            sparse, self._table.grad = self._table.grad.coalesce(), None
+            gradients.append(sparse.values())
+        if self._clip_norm:
+            norm = torch.stack([g.flatten().dot(g.flatten()) for g in gradients]).sum().sqrt()
+            if (factor := self._clip_norm / (norm.item() + 1e-6)) < 1:
+                torch._foreach_mul_(gradients, factor)
+        if self._lazy:
+            self._lazy.step(sparse.indices()[0], gradients[-1], rate)
+        for group in self._inner.param_groups:
+            group["lr"] = rate
+        self._inner.step()
+        self._inner.zero_grad()
+
+    def state(self) -> dict[str, Tensor]:
+        """For a checkpoint, after `will_read()`."""
+        states = self._inner.state_dict()["state"]
+        flat = {f"{n}.{key}": value for n, state in states.items() for key, value in state.items()}
+        return flat | ({"velocity": self._lazy.velocity} if self._lazy else {})
+
+    def restore(self, flat: dict[str, Tensor]) -> None:
+        if self._lazy:
+            self._lazy.velocity.copy_(flat.pop("velocity"))
+        states: dict[int, dict[str, Tensor]] = {}
+        for name, value in flat.items():
+            number, _, key = name.partition(".")
+            states.setdefault(int(number), {})[key] = value
+        self._inner.load_state_dict(self._inner.state_dict() | {"state": states})

@@ -1,0 +1,166 @@
+"""Every setting of a training run, and the named recipes. docs/training.md explains each key."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from lettertag.errors import LettertagError
+from lettertag.runtime.config import CaseFallback
+from lettertag.scoring import Metric
+
+Size = Annotated[int, Meta(ge=1)]
+Count = Annotated[int, Meta(ge=0)]
+Rate = Annotated[float, Meta(ge=0, lt=1)]
+Amount = Annotated[float, Meta(ge=0, le=1e9)]
+
+
+class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The defaults are the recipe `fast`."""
+
+    # The network
+    encoder: str = "intnet5"
+    encoder_options: dict[str, Any] = {}
+    combiner: Literal["concat", "attention"] = "concat"
+    project_chars: bool = False
+    projection_width: Count = 128
+    hidden_width: Size = 128
+    narrow_width: Count = 0
+    peepholes: bool = False
+    word_edges: bool = False
+    sentence_edges: bool = False
+    scheme: Literal["bioes", "as-written"] = "bioes"
+    forbid_illegal: bool = True
+    initialisation: Literal["pytorch", "glorot", "normal"] = "pytorch"
+    # Words and their vectors
+    word_width: Size = 64
+    fine_tune: bool = False
+    standardise_vectors: bool = True
+    unseen_vectors: bool = True
+    max_vectors: Size = 400_000
+    vector_bits: Literal[4, 8] = 4
+    case_fallback: CaseFallback = "any"
+    zero_digits: bool = False
+    min_word_count: Size = 2
+    min_char_count: Size = 2
+    # Regularisation
+    char_dropout: Rate = 0.15
+    word_dropout: Rate = 0.05
+    feature_dropout: Rate = 0.3
+    input_dropout: Rate = 0.2
+    output_dropout: Rate = 0.3
+    swap_rate: Rate = 0.15
+    margin: Amount = 0.0
+    cosine_weight: Amount = 1.0
+    per_token: bool = False
+    # Optimisation
+    optimizer: Literal["adamw", "sgd", "adadelta"] = "adamw"
+    learning_rate: Amount = 4e-3
+    momentum: Rate = 0.9
+    weight_decay: Amount = 0.05
+    schedule: Literal["linear", "inverse"] = "linear"
+    rate_decay: Amount = 0.0
+    clip_norm: Amount = 1.0
+    loss_per: Literal["word", "sentence", "batch"] = "word"
+    batching: Literal["similar", "random", "equal"] = "similar"
+    batch_size: Size | Literal["auto"] = "auto"
+    epochs: Size | Literal["auto"] = "auto"
+    patience: Count = 0
+    metric: str = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    # The saved model
+    context: bool = True
+    int8: bool = True
+    table_words: Size = 60_000
+
+    def sized_for(self, n_words: int) -> "Recipe":
+        """Replace each `auto` size by one that suits this much training data."""
+        sizes = {}
+        if self.batch_size == "auto":
+            words = min(max(n_words // 50, 100), 600)
+            sizes["batch_size"] = words if self.batching == "similar" else 32
+        if self.epochs == "auto":
+            sizes["epochs"] = min(max(round(5_000_000 / n_words), 6), 40)
+        return msgspec.structs.replace(self, **sizes)
+
+
+def _named_recipes() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(resources.files(__package__).joinpath("recipes.toml").read_text("utf-8"))
+
+
+def suggest(kind: str, name: str, known: Iterable[str]) -> str:
+    known = list(known)
+    nearest = difflib.get_close_matches(name.lower(), known, n=1)
+    remedy = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known)}."
+    return f"Unknown {kind} {name!r}. {remedy}"
+
+
+def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
+    """Read `KEY=VALUE` strings. A value is TOML, or else plain text."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, value = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise LettertagError(f"--set takes KEY=VALUE, like epochs=10, not {assignment!r}.")
+        try:
+            settings[key] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            settings[key] = value
+    return settings
+
+
+def _overlay(values: dict[str, Any], changes: Mapping[str, Any], origin: str) -> dict[str, Any]:
+    values = dict(values)
+    if changes.get("encoder", values.get("encoder")) != values.get("encoder"):
+        values["encoder_options"] = {}  # They were the other encoder's.
+    for key, value in changes.items():
+        name, _, option = key.replace("-", "_").partition(".")
+        if name not in Recipe.__struct_fields__ or (option and name != "encoder_options"):
+            raise LettertagError(f"{origin}: {suggest('key', key, Recipe.__struct_fields__)}")
+        if name == "encoder_options" and (option or isinstance(value, dict)):
+            value = values.get(name, {}) | ({option: value} if option else value)
+        values[name] = value
+    return values
+
+
+def _values_of(name: str) -> dict[str, Any]:
+    named = _named_recipes()
+    if name in named:
+        changes = named[name]
+        base = changes.pop("base", None)
+        return _overlay(_values_of(base) if base else {"encoder": "intnet5"}, changes, name)
+    if not name.lower().endswith(".toml"):
+        raise LettertagError(f"{suggest('recipe', name, named)} A file's name must end in .toml.")
+    try:
+        changes = tomllib.loads(Path(name).read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise LettertagError(f"Cannot read the recipe {name}: {error}") from error
+    base = str(changes.pop("base", "fast"))
+    if base not in named:
+        raise LettertagError(f"{name}: {suggest('base', base, named)}")
+    return _overlay(_values_of(base), changes, name)
+
+
+def resolve(
+    recipe: str | os.PathLike[str] | Recipe, settings: Mapping[str, Any] | None = None
+) -> Recipe:
+    """A named recipe or a TOML file, with `settings` on top."""
+    if isinstance(recipe, Recipe):
+        values = msgspec.structs.asdict(recipe)
+    else:
+        values = _values_of(os.fspath(recipe))
+    try:
+        resolved = msgspec.convert(_overlay(values, settings or {}, "--set"), Recipe, strict=False)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("`$.", "`")
+        raise LettertagError(f"Bad value in the recipe: {cause}. See docs/training.md.") from error
+    if resolved.combiner == "attention" and resolved.encoder == "none":
+        raise LettertagError("combiner=attention needs a character encoder, not encoder=none.")
+    Metric.parse(resolved.metric)
+    return resolved
