@@ -25,7 +25,9 @@ def split_row(line: str, tabs: bool) -> list[str]:
     if not tabs:
         return [cell for cell in line.replace("\t", " ").split(" ") if cell]
     line = line.rstrip(" \t")
-    return [cell.strip(" ") or cell for cell in line.split("\t")] if line else []
+    if " " not in line:
+        return line.split("\t") if line else []
+    return [cell.strip(" ") or cell for cell in line.split("\t")]
 
 
 def is_marker(line: str) -> bool:

@@ -18,6 +18,7 @@ from lettertag.text.document import Document, Sentence, has_span_labels
 from lettertag.text.schemes import OUTSIDE
 
 _UPOS = CONLLU_COLUMNS.index("upos")
+_HAS_UPOS = re.compile(r"(?m)^[0-9]++\t[^\t]*+\t[^\t]*+\t(?!_\t)")
 _BREAKS = re.compile(r"[\t\n\r]")
 
 
@@ -57,10 +58,7 @@ class _Writer:
         if not self._conllu:
             return None
         if layout and any(
-            s.lines[word].split("\t")[_UPOS : _UPOS + 1] != ["_"]
-            for origin in origins
-            for s in origin.sentences
-            for word in s.words
+            _HAS_UPOS.search(sentence.text) for origin in origins for sentence in origin.sentences
         ):
             return "Predicted"
         return "NER" if self._has_spans else _UPOS
@@ -72,7 +70,7 @@ class _Writer:
         if isinstance(origin, ColumnOrigin) and origin.layout == self._layout:
             for sentence, kept in zip(document.sentences, origin.sentences, strict=True):
                 tags = writing.tags_to_write(document, sentence, self._options)
-                lines = list(kept.lines)
+                lines = kept.lines
                 for number, tag in zip(kept.words, tags, strict=False):
                     lines[number] = self._retagged(lines[number], tag, origin.layout)
                 yield from (line for line in lines if not line.startswith(TAG_COLUMN_COMMENT))

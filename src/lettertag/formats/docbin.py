@@ -48,7 +48,7 @@ def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Docu
             groups[-1].append(token)
     groups = list(filter(None, groups))
     sentences = [
-        Sentence([t.text for t in group], [], [(t.idx, t.idx + len(t)) for t in group])
+        Sentence([t.text for t in group], [], [t.idx for t in group])
         for group in groups
     ]
     if not source.options.ignore_labels:

@@ -24,12 +24,16 @@ class ColumnLayout(Struct, frozen=True):
 class Lines(Struct, gc=False):
     """One sentence of a column file, with the comments and markers that lead up to it."""
 
-    lines: list[str]
+    text: str
     words: list[int] | range
     """Which of the lines are words."""
 
+    @property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
 
-class ColumnOrigin(Struct):
+
+class ColumnOrigin(Struct, gc=False):
     layout: ColumnLayout
     sentences: list[Lines]
 

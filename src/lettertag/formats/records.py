@@ -87,7 +87,7 @@ def _sentences(
         keys = tuple(fields)
         ids = [fields[keys[place]] for place in names.find(keys, names.DOCUMENT_IDS)]
         record = Record(fields, tuple(filter(None, (words_key, tags_key))))
-        yield Sentence(words, tags, [], line), not ids or ids != previous, record
+        yield Sentence(words, tags, line=line), not ids or ids != previous, record
         previous = ids
 
 

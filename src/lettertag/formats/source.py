@@ -77,23 +77,26 @@ class Source:
 
     def lines(self, blocks: Iterator[str] | None = None, keep_ends: bool = False) -> Iterator[str]:
         """Only LF and CRLF end a line."""
-        return chain.from_iterable(self._line_batches(blocks or self.text_blocks(), keep_ends))
+        for text in self.whole_lines(blocks):
+            if keep_ends:
+                yield from (f"{line}\n" for line in text[:-1].split("\n"))
+            else:
+                yield from text.replace("\r\n", "\n")[:-1].split("\n")
 
-    def _line_batches(self, blocks: Iterator[str], keep_ends: bool) -> Iterator[list[str]]:
+    def whole_lines(self, blocks: Iterator[str] | None = None) -> Iterator[str]:
+        """The text in large pieces, each ending in LF."""
         unfinished: list[str] = []
         n_lines = 0
-        for block in blocks:
-            unfinished.append(block)
-            if "\n" in block:
-                text = "".join(unfinished)
-                lines = (text if keep_ends else text.replace("\r\n", "\n")).split("\n")
-                unfinished = [lines.pop()]
-                n_lines += len(lines)
-                yield [f"{line}\n" for line in lines] if keep_ends else lines
-            elif sum(map(len, unfinished)) > MAX_RECORD_CHARS:
+        for block in blocks or self.text_blocks():
+            finished, line_end, rest = block.rpartition("\n")
+            if line_end:
+                yield "".join([*unfinished, finished, line_end])
+                unfinished, n_lines = [], n_lines + block.count("\n")
+            unfinished.append(rest)
+            if sum(map(len, unfinished)) > MAX_RECORD_CHARS:
                 raise self.error(n_lines + 1, f"this line {TOO_LONG}")
         if last := "".join(unfinished):
-            yield [last.removesuffix("\r")]
+            yield f"{last}\n"
 
     def _decode(self, blocks: Iterator[bytes]) -> Iterator[str]:
         encoding = self.options.encoding or "utf-8"

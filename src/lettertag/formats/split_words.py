@@ -36,6 +36,7 @@ class _TagReader:
         self.filter = LabelFilter(source)
         self._names = {str(n): name for n, name in enumerate(source.options.labels or ())}
         self._checked: dict[str, str] = {}
+        self._known: set[str] = set()
         tags = {self._spell(tag) for sentence, _, _ in sample for tag in sentence.tags}
         parsed = list(map(schemes.parse_tag, tags))
         # A few strays among span tags are mistakes, and must not turn the rest into plain tags.
@@ -71,10 +72,11 @@ class _TagReader:
 
     def clean(self, sentence: Sentence) -> None:
         checked = self._checked
-        if not checked.keys() >= set(sentence.tags):
+        if not self._known.issuperset(sentence.tags):
             for tag in sentence.tags:
                 if tag not in checked:
                     checked[tag] = self._check(tag, sentence)
+                    self._known.add(tag)
         if self._respelt:
             sentence.tags = [checked[tag] for tag in sentence.tags]
         if self.as_spans and self.filter.is_active and sentence.tags:

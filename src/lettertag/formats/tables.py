@@ -236,4 +236,4 @@ class _WordTable:
         if tags and not "".join(tags).strip():
             self._source.note("sentences that nobody has labelled", line)
             tags = []
-        return Sentence(words, tags, [], line)
+        return Sentence(words, tags, line=line)

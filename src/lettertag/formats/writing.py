@@ -47,7 +47,7 @@ def note_lost_extras(document: Document, options: WriteOptions, *, keeps_fields:
     """For a writer that does not use the document's `source`, or only its fields."""
     origin = document.source
     if isinstance(origin, ColumnOrigin):
-        first = origin.sentences[0].lines[0]
+        first = origin.sentences[0].text
         lost = origin.layout.width > 2 + origin.layout.indexed or first.startswith("# ")
     elif isinstance(origin, TableOrigin):
         lost = not keeps_fields and len(origin.layout.header) > 4 - origin.layout.blank_rows

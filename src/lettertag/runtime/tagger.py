@@ -13,7 +13,7 @@ from lettertag.runtime.config import ContextWeights, ModelConfig
 from lettertag.runtime.decoder import Decoder, Network
 from lettertag.runtime.model import Model
 from lettertag.text import schemes
-from lettertag.text.document import Document, Sentence, Span, without_labels
+from lettertag.text.document import Document, Sentence, spans_of, without_labels
 from lettertag.text.tokenizer import Tokenizer
 
 
@@ -101,7 +101,7 @@ class Tagger:
         tags = map(self.config.states.__getitem__, states.tolist())
         tagged = [list(islice(tags, len(words))) for words in sentences]
         if self.config.has_spans:
-            return [schemes.encode(schemes.decode(tags), len(tags)) for tags in tagged]
+            return list(map(schemes.as_bio, tagged))
         return tagged
 
     def _tag_documents(self, documents: list[Document]) -> list[Document]:
@@ -121,18 +121,17 @@ class Tagger:
         for document in documents:
             text, sentences, spans = document.text, [], []
             for sentence in document.sentences:
-                offsets = sentence.offsets
-                tags = all_tags[at : at + len(offsets)]
-                if has_spans:
-                    chunks = schemes.decode(tags)
-                    tags = schemes.encode(chunks, len(tags))
-                    for first, stop, label in chunks:
-                        start, end = offsets[first][0], offsets[stop - 1][1]
-                        p = probabilities[at + first] * math.prod(steps[at + first + 1 : at + stop])
-                        spans.append(Span(start, end, text[start:end], label, round(p, 5)))
-                sentences.append(Sentence(sentence.words[:], tags, offsets[:], sentence.line))
-                at += len(offsets)
-            tagged.append(replace(document, sentences=sentences, spans=spans, set_aside=[]))
+                tags = all_tags[at : at + len(sentence.words)]
+                if has_spans and (chunks := schemes.decode(tags)):
+                    tags = schemes.as_bio(tags)
+                    scores = [
+                        round(probabilities[at + a] * math.prod(steps[at + a + 1 : at + b]), 5)
+                        for a, b, _ in chunks
+                    ]
+                    spans += spans_of(sentence, text, chunks, scores)
+                sentences.append(Sentence(sentence.words[:], tags, sentence.place, sentence.line))
+                at += len(tags)
+            tagged.append(replace(document, sentences=sentences, known_spans=spans, set_aside=[]))
         return tagged
 
 

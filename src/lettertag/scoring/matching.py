@@ -28,11 +28,13 @@ def scheme_of(documents: Iterable[Document]) -> schemes.Scheme | None:
     return schemes.detect_scheme(written_tags(s) for doc in documents for s in doc.sentences)
 
 
-def word_items(document: Document) -> list[Item]:
+def word_items(document: Document, as_written: bool = False) -> list[Item]:
     return [
-        (start, end, tag)
-        for sentence in document.sentences
-        for (start, end), tag in zip(sentence.offsets, sentence.tags, strict=False)
+        (start, start + len(word), tag)
+        for s in document.sentences
+        for start, word, tag in zip(
+            s.starts, s.words, written_tags(s) if as_written else s.tags, strict=False
+        )
     ]
 
 
@@ -42,7 +44,7 @@ def span_items(document: Document, strict_scheme: schemes.Scheme | None = None) 
     if strict_scheme and document.presplit:
         for sentence in document.sentences:
             _, chunks = schemes.split_by_legality(written_tags(sentence), strict_scheme)
-            illegal |= {sentence.offsets[first][0] for first, _, _ in chunks}
+            illegal |= {sentence.starts[first] for first, _, _ in chunks}
     return [
         (span.start, span.end, span.label) for span in document.spans if span.start not in illegal
     ]

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
-from operator import eq
 from typing import Any
 
 import numpy as np
@@ -89,17 +88,8 @@ class Scores:
         as_written = len(set(map(matching.scheme_of, zip(*self.pairs, strict=True)))) == 1
         correct = n_words = 0
         for pair in self.pairs:
-            gold, predicted = (
-                {
-                    offsets: tag
-                    for s in side.sentences
-                    for offsets, tag in zip(
-                        s.offsets, matching.written_tags(s) if as_written else s.tags, strict=False
-                    )
-                }
-                for side in pair
-            )
-            correct += sum(map(eq, gold.values(), map(predicted.get, gold)))
+            gold, predicted = (matching.word_items(side, as_written) for side in pair)
+            correct += len(set(gold).intersection(predicted))
             n_words += len(gold)
         return correct / n_words if n_words else 0.0
 
@@ -112,7 +102,7 @@ class Scores:
         """Correct, missed and wrong items in each `resampled_unit`. Shape (n_units, 3)."""
         rows = []
         for document, *outcomes in self.matches:
-            starts = [s.offsets[0][0] for s in document.sentences[1:] if s.words]
+            starts = [s.starts[0] for s in document.sentences[1:] if s.words]
             edges = starts if self.resampled_unit == "sentences" else []
             counts = [[0, 0, 0] for _ in range(len(edges) + 1)]
             for column, items in enumerate(outcomes):

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import pairwise
+from operator import add
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -66,21 +67,22 @@ def _select(
 
 def annotate(text: str, sentences: list[Sentence], annotations: Iterable[Annotation]) -> Document:
     """Tag these sentences. A span splits a word that it starts or ends in, and joins sentences."""
-    offsets = [pair for sentence in sentences for pair in sentence.offsets]
-    starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+    words = [word for sentence in sentences for word in sentence.words]
+    starts = [start for sentence in sentences for start in sentence.starts]
+    ends = list(map(add, starts, map(len, words)))
     spans, aside = _select(text, starts, ends, annotations)
     edges = {edge for span in spans for edge in (span.start, span.end)}
     cuts = sorted(edges.difference(starts, ends))
     if cuts:
         starts, ends = sorted(starts + cuts), sorted(ends + cuts)
-        offsets = list(zip(starts, ends, strict=True))
+        words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     chunks = [(bisect_left(starts, s.start), bisect_right(ends, s.end), s.label) for s in spans]
-    tags = schemes.encode(chunks, len(offsets))
-    firsts = (bisect_left(starts, sentence.offsets[0][0]) for sentence in sentences)
+    tags = schemes.encode(chunks, len(words))
+    firsts = (bisect_left(starts, sentence.starts[0]) for sentence in sentences)
     bounds = [first for first in firsts if tags[first][0] != "I"]
     tagged = [
-        Sentence([text[start:end] for start, end in offsets[a:b]], tags[a:b], offsets[a:b])
-        for a, b in pairwise([*bounds, len(offsets)])
+        Sentence(words[a:b], tags[a:b], starts[a:b])
+        for a, b in pairwise([*bounds, len(words)])
     ]
     return Document(text, tagged, spans, aside, presplit=False, forced_cuts=tuple(cuts))
 

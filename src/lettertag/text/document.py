@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lettertag.errors import LettertagError
 from lettertag.text import schemes
 
 
@@ -32,24 +33,61 @@ class SetAside(Struct, frozen=True):
     line: int | None = None
 
 
-class Sentence(Struct):
+class Sentence(Struct, gc=False, eq=False):
+    """Two sentences are equal if their words, tags and offsets are."""
+
     words: list[str]
     tags: list[str]
     """BIO for spans, other tags as they are. Empty if the sentence has no labels."""
-    offsets: list[tuple[int, int]]
+    place: list[int] | int = 0
+    """Each word's offset, or only the first's where single spaces join them."""
     line: int | None = None
     """Where the sentence starts in its file."""
     written_tags: list[str] | None = None
     """The file's own spelling, where it differs from `tags`."""
+    _offsets: list[tuple[int, int]] | None = None
+
+    @property
+    def starts(self) -> list[int]:
+        """Each word's offset. Cheaper than `offsets`, whose tuples busy the garbage collector."""
+        if isinstance(at := self.place, int):
+            starts = [at]
+            for word in self.words:
+                at += len(word) + 1
+                starts.append(at)
+            self.place = starts[:-1]
+        return self.place  # type: ignore[return-value]
+
+    @property
+    def offsets(self) -> list[tuple[int, int]]:
+        """A (start, end) pair for each word, in code points of the document's text."""
+        if self._offsets is None:
+            pairs = zip(self.starts, self.words, strict=True)
+            self._offsets = [(start, start + len(word)) for start, word in pairs]
+        return self._offsets
+
+    def shifted(self, by: int) -> "Sentence":
+        return replace(self, place=[start + by for start in self.starts], _offsets=None)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sentence) and (
+            (self.words, self.tags, self.starts) == (other.words, other.tags, other.starts)
+        )
+
+    def __repr__(self) -> str:
+        return f"Sentence(words={self.words}, tags={self.tags})"
 
 
-class Document(Struct):
-    """A text with its sentences and spans. It is the unit of context when tagging."""
+class Document(Struct, eq=False):
+    """A text with its sentences and spans. It is the unit of context when tagging.
+
+    Two documents are equal if those three are, wherever they came from.
+    """
 
     text: str
     sentences: list[Sentence]
-    spans: list[Span] = []
-    """In reading order, never overlapping. Empty for plain tags such as parts of speech."""
+    known_spans: list[Span] | None = []
+    """None until `spans` has read them from the sentences' tags."""
     set_aside: list[SetAside] = []
     presplit: bool = True
     """True if the words came with the data, False if our tokenizer found them."""
@@ -60,27 +98,50 @@ class Document(Struct):
     source: Any = None
     """What a writer needs to give the file's other columns, comments and fields back."""
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Document) and (
+            (self.text, self.sentences, self.spans) == (other.text, other.sentences, other.spans)
+        )
+
+    def __repr__(self) -> str:
+        return f"Document(text={self.text!r}, spans={self.spans})"
+
     @classmethod
     def from_words(
         cls, words: Iterable[Sequence[str]], tags: Iterable[Sequence[str]] | None = None
     ) -> "Document":
         """A document from split sentences, with one list of tags for each if it is labelled."""
-        sentences = [Sentence(list(sentence), [], []) for sentence in words]
+        sentences = [Sentence(list(sentence), []) for sentence in words]
         if tags is not None:
-            for sentence, sentence_tags in zip(sentences, tags, strict=True):
-                sentence.tags = list(sentence_tags)
+            tag_lists = list(map(list, tags))
+            if list(map(len, tag_lists)) != [len(sentence.words) for sentence in sentences]:
+                raise LettertagError("Give one list of tags a sentence, and one tag a word.")
+            for sentence, sentence_tags in zip(sentences, tag_lists, strict=True):
+                sentence.tags = sentence_tags
         as_spans = schemes.are_span_tags(tag for sentence in sentences for tag in sentence.tags)
         return join_sentences(sentences, as_spans=as_spans)
 
     @property
+    def spans(self) -> list[Span]:
+        """In reading order, never overlapping. Empty for plain tags such as parts of speech."""
+        if self.known_spans is None:
+            self.known_spans = [
+                span
+                for sentence in self.sentences
+                if (chunks := schemes.decode(sentence.tags))
+                for span in spans_of(sentence, self.text, chunks)
+            ]
+        return self.known_spans
+
+    @property
     def is_labelled(self) -> bool:
         """True also where every word is tagged O, which is an example of having no spans."""
-        return bool(self.spans) or any(sentence.tags for sentence in self.sentences)
+        return any(sentence.tags for sentence in self.sentences) or bool(self.spans)
 
     def line_at(self, offset: int) -> int | None:
         """The line of the file that holds the sentence around a text offset."""
         after = bisect_right(
-            self.sentences, offset, key=lambda s: s.offsets[0][0] if s.words else 0
+            self.sentences, offset, key=lambda s: s.starts[0] if s.words else 0
         )
         return (self.sentences[after - 1].line if after else None) or self.line
 
@@ -88,42 +149,36 @@ class Document(Struct):
 def join_sentences(sentences: list[Sentence], *, as_spans: bool) -> Document:
     """Lay out split sentences as a text: words joined by spaces, sentences by newlines.
 
-    Fills in each sentence's offsets. With `as_spans`, also finds the spans and respells tags as BIO.
+    Gives each sentence its place. With `as_spans`, also respells the tags as BIO.
     """
-    text = "\n".join([" ".join(sentence.words) for sentence in sentences])
-    spans = []
-    end = -1
+    lines, at = [], 0
     for sentence in sentences:
-        offsets = sentence.offsets = [(end + 1, end := end + 1 + len(w)) for w in sentence.words]
-        if not offsets:
-            end += 1
-        if as_spans and sentence.tags:
-            chunks = schemes.decode(sentence.tags)
-            bio = schemes.encode(chunks, len(offsets))
-            if bio != sentence.tags:
-                sentence.written_tags, sentence.tags = sentence.tags, bio
-            spans += spans_of(sentence, text, chunks)
-    return Document(text, sentences, spans)
+        lines.append(line := " ".join(sentence.words))
+        sentence.place = at
+        at += len(line) + 1
+        if as_spans and (bio := schemes.as_bio(sentence.tags)) is not sentence.tags:
+            sentence.written_tags, sentence.tags = sentence.tags, bio
+    return Document("\n".join(lines), sentences, None if as_spans else [])
 
 
 def spans_of(
-    sentence: Sentence, text: str, chunks: list[schemes.Chunk] | None = None
+    sentence: Sentence, text: str, chunks: list[schemes.Chunk], scores: Sequence[float] = ()
 ) -> list[Span]:
-    """The spans that a sentence's tags spell. Pass `chunks` if the tags are decoded already."""
-    offsets = sentence.offsets
-    return [
-        Span(start := offsets[first][0], end := offsets[stop - 1][1], text[start:end], label)
-        for first, stop, label in (schemes.decode(sentence.tags) if chunks is None else chunks)
-    ]
+    """Runs of a sentence's words, as spans of its document's text."""
+    words, starts, spans = sentence.words, sentence.starts, []
+    for number, (first, stop, label) in enumerate(chunks):
+        start, end = starts[first], starts[stop - 1] + len(words[stop - 1])
+        spans.append(Span(start, end, text[start:end], label, scores[number] if scores else None))
+    return spans
 
 
 def without_labels(document: Document, split: Callable[[str], list[Sentence]]) -> Document:
     """The document with no trace of its labels. Words that did not come with it are split anew."""
     if document.presplit:
-        sentences = [Sentence(s.words, [], s.offsets, s.line) for s in document.sentences]
+        sentences = [Sentence(s.words, [], s.place, s.line) for s in document.sentences]
     else:
         sentences = split(document.text)
-    return replace(document, sentences=sentences, spans=[], set_aside=[], forced_cuts=())
+    return replace(document, sentences=sentences, known_spans=[], set_aside=[], forced_cuts=())
 
 
 def concatenate(documents: Sequence[Document]) -> Document:
@@ -134,12 +189,10 @@ def concatenate(documents: Sequence[Document]) -> Document:
     shift = 0
     for document in documents:
         for sentence in document.sentences:
-            offsets = [(start + shift, end + shift) for start, end in sentence.offsets]
             line = sentence.line or document.line
-            whole.sentences.append(replace(sentence, offsets=offsets, line=line))
-        whole.spans += [
-            replace(s, start=s.start + shift, end=s.end + shift) for s in document.spans
-        ]
+            whole.sentences.append(replace(sentence.shifted(shift), line=line))
+        for span in document.spans:
+            whole.spans.append(replace(span, start=span.start + shift, end=span.end + shift))
         for aside in document.set_aside:
             fragments = tuple((start + shift, end + shift) for start, end in aside.fragments)
             whole.set_aside.append(replace(aside, fragments=fragments))

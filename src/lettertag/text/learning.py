@@ -152,7 +152,7 @@ class _SplitCorpus:
     def _hyphen_prefixes(self) -> frozenset[str]:
         whole = Counter(form.partition("-")[0] for form in self._forms.elements() if "-" in form)
         split = Counter(a.lower() for a, mark, _ in self._around_marks.elements() if mark == "-")
-        trust_defaults = whole.total() * 50 >= split.total()
+        trust_defaults = sum(whole[p] for p in whole if p.isalpha()) * 50 >= split.total()
         return frozenset(
             prefix
             for prefix in {*whole, *_DEFAULT.hyphen_prefixes}
@@ -189,7 +189,7 @@ class _SplitCorpus:
             3,
         )
         # A corpus that leaves all stops on its words has no abbreviations to tell of.
-        own = seen if sum(seen.values()) < self._words["."] else {}
+        own = seen if keeps_stops and sum(seen.values()) < self._words["."] else {}
         candidates = {word for word, n in own.items() if n > 1}
         candidates |= _DEFAULT.abbreviations if keeps_stops else set()
         kept = (w for w in candidates if seen.get(w, 1) >= self._pairs[w[:-1], "."])

@@ -104,6 +104,31 @@ def encode(chunks: Iterable[Chunk], n_words: int, scheme: Scheme = "BIO") -> lis
     return tags
 
 
+class _BioAfter(dict[str, tuple[str, "_BioAfter"]]):
+    """For the tag that follows one given tag: its spelling in BIO, and the table after that."""
+
+    def __init__(self, previous: str) -> None:
+        self._previous = previous
+
+    def __missing__(self, tag: str) -> tuple[str, "_BioAfter"]:
+        if len(self) > 4096:
+            self.clear()
+        self[tag] = entry = encode(decode([self._previous, tag]), 2)[1], _bio_after(tag)
+        return entry
+
+
+_bio_after = lru_cache(maxsize=4096)(_BioAfter)
+
+
+def as_bio(tags: list[str]) -> list[str]:
+    """`encode(decode(tags))` in one quick pass. Gives `tags` itself if it is BIO already."""
+    table, respelt = _bio_after(OUTSIDE), []
+    for tag in tags:
+        spelling, table = table[tag]
+        respelt.append(spelling)
+    return tags if respelt == tags else respelt
+
+
 def split_by_legality(tags: Sequence[str], scheme: Scheme) -> tuple[list[Chunk], list[Chunk]]:
     """The spans that are spelt as `scheme` demands, and those that only conlleval accepts."""
     chunks = decode(tags)

@@ -32,9 +32,13 @@ def paragraphs(text: str) -> Iterator[tuple[int, int]]:
 
 
 def sentence_ends(
-    words: list[str], offsets: list[tuple[int, int]], stops: list[int]
+    words: list[str], starts: list[int], stops: list[int]
 ) -> Iterator[int]:
     """One past each sentence's last word. `stops` are the words that end in one of `STOPS`."""
+
+    def is_attached(word: int) -> bool:
+        return word > 0 and starts[word] == starts[word - 1] + len(words[word - 1])
+
     end = 0
     for stop in stops:
         if stop < end:
@@ -42,15 +46,13 @@ def sentence_ends(
         end = stop + 1
         while (
             end < len(words)
-            and offsets[end][0] == offsets[end - 1][1]
+            and is_attached(end)
             and words[end][0] in _CLOSERS
             and words[end][-1] in _CLOSERS
         ):
             end += 1
         if end < len(words):
-            attached = stop > 0 and offsets[stop][0] == offsets[stop - 1][1]
-            spaced = offsets[end][0] > offsets[end - 1][1]
-            before = words[stop - 1] if attached else ""
+            before, spaced = words[stop - 1] if is_attached(stop) else "", not is_attached(end)
             if _ends_sentence(before, words[stop], words[end], spaced, closed=end > stop + 1):
                 yield end
     if words:

@@ -9,8 +9,9 @@ from lettertag.text.words import WordSplitter
 
 _CACHED_CHUNKS = 200_000
 _LONGEST_CACHED = 40
-_Pieces = tuple[tuple[str, int, int, bool], ...]
-"""Each word of a chunk, its offsets there, and whether it ends in a stop."""
+_Pieces = tuple[tuple[str, int, bool], ...]
+"""Each word of a chunk, its offset there, and whether it ends in a stop."""
+_NEW: _Pieces = (("", 0, False),)
 
 
 class Tokenizer:
@@ -24,42 +25,41 @@ class Tokenizer:
             raise LettertagError(f"The text {TOO_LONG}")
         sentences = []
         for start, end in paragraphs(text):
-            words, offsets, stops = self._find_words(text, start, end)
+            words, starts, stops = self._find_words(text[start:end], start)
             first = 0
-            for last in sentence_ends(words, offsets, stops):
-                sentences.append(Sentence(words[first:last], [], offsets[first:last]))
+            for last in sentence_ends(words, starts, stops):
+                sentences.append(Sentence(words[first:last], [], starts[first:last]))
                 first = last
         return sentences
 
-    def _find_words(
-        self, text: str, end: int, limit: int
-    ) -> tuple[list[str], list[tuple[int, int]], list[int]]:
+    def _find_words(self, paragraph: str, at: int) -> tuple[list[str], list[int], list[int]]:
         words: list[str] = []
-        offsets, stops = [], []
-        cache, find = self._cache, text.find
-        for chunk in text[end:limit].split():
-            start = find(chunk, end)
-            end = start + len(chunk)
-            try:
-                pieces = cache[chunk]
-            except KeyError:
+        starts, stops = [], []
+        cached = self._cache.get
+        for chunk in paragraph.split(" "):
+            pieces = cached(chunk, _NEW)
+            if pieces is _NEW:
                 pieces = self._split_new(chunk)
             if pieces is None:
                 words.append(chunk)
-                offsets.append((start, end))
-                continue
-            for word, first, last, is_stop in pieces:
-                if is_stop:
-                    stops.append(len(words))
-                words.append(word)
-                offsets.append((start + first, start + last))
-        return words, offsets, stops
+                starts.append(at)
+            else:
+                for word, start, is_stop in pieces:
+                    if is_stop:
+                        stops.append(len(words))
+                    words.append(word)
+                    starts.append(at + start)
+            at += len(chunk) + 1
+        return words, starts, stops
 
     def _split_new(self, chunk: str) -> _Pieces | None:
-        pieces = None
-        if not self._splitter.is_one_word(chunk):
+        pieces: _Pieces | None = None
+        is_one_word = self._splitter.is_one_word
+        if chunk[-1:] == "," and is_one_word(chunk[:-1]):
+            pieces = ((chunk[:-1], 0, False), (",", len(chunk) - 1, False))
+        elif not is_one_word(chunk):
             places = self._splitter.split(chunk)
-            pieces = tuple([(chunk[a:b], a, b, chunk[b - 1] in STOPS) for a, b in places])
+            pieces = tuple([(chunk[a:b], a, chunk[b - 1] in STOPS) for a, b in places])
         if len(chunk) <= _LONGEST_CACHED:
             if len(self._cache) >= _CACHED_CHUNKS:
                 self._cache.clear()

@@ -1,4 +1,4 @@
-"""Splitting a stretch of text without spaces into words."""
+"""Splitting a chunk, the text between two spaces, into words."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,7 +9,7 @@ from lettertag.text.conventions import UNSPACED, Conventions
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 _MODIFIERS = r"[\p{M}\p{Emoji_Modifier}\U000E0020-\U000E007F]*+"
 _SYMBOL = rf"\p{{RI}}{{2}}|.{_MODIFIERS}(?:\u200d\p{{Extended_Pictographic}}{_MODIFIERS})*+"
-_INVISIBLE = r"(?P<invisible>[\p{Cf}\p{Cc}]++)"
+_INVISIBLE = r"(?P<invisible>[\s\p{Cf}\p{Cc}]++)"
 _URL_PART = rf"""[[!-~\p{{L}}\p{{N}}\p{{M}}]--[<>"()\[\]{UNSPACED}]]"""
 _URL = rf"(?P<url>(?i:https?://|ftp://|www\.)(?={_LETTER})(?:{_URL_PART}++|\({_URL_PART}*+\))*+)"
 _EMAIL = rf"{_LETTER}[{_LETTER}._+\-]{{0,63}}+@{_LETTER}++(?:[.\-]{_LETTER}++)*+"
@@ -48,7 +48,9 @@ def _pattern(conventions: Conventions) -> str:
         rf"(?i:{_any_of(conventions.hyphen_prefixes)}-(?=\p{{L}}))?"
         rf"{_LETTER}++(?:(?:{joiner}){_LETTER}++)*+)"
     )
-    choices = [_INVISIBLE, _URL, _EMAIL]
+    # The commonest cases come first, since each later choice costs time to rule out.
+    plain = r"(?P<word>[A-Za-z]++(?=[,;)\"]|\.$))|[,()\"]"
+    choices = [plain, _INVISIBLE, _URL, _EMAIL]
     if conventions.initials:
         choices.append(rf"(?:\p{{Lu}}\p{{Ll}}?\.|\p{{Ll}}\.){{2,8}}+(?!{_LETTER})")
     choices += [word, rf"(?i:{_any_of(conventions.clitics)})(?!{_LETTER})"]
@@ -70,12 +72,17 @@ class WordSplitter:
 
     def is_one_word(self, chunk: str) -> bool:
         """A quick test that is right when it says yes."""
-        plain = chunk.isascii() and chunk.isalpha() and not self._conventions.every_character
-        return plain and chunk.lower() not in self._fused
+        spaced_script = chunk.isascii() or max(chunk) < "\u0e00"
+        return (
+            (chunk.isalpha() or chunk.isdecimal())
+            and spaced_script
+            and chunk.lower() not in self._fused
+            and not self._conventions.every_character
+        )
 
     def split(self, chunk: str) -> Iterator[tuple[int, int]]:
         at = 0
-        while match := self._match(chunk, at):
+        while at < len(chunk) and (match := self._match(chunk, at)):
             start, at = match.span()
             kind = match.lastgroup
             if kind == "url":
@@ -105,7 +112,7 @@ class WordSplitter:
         if form in self._fused:
             return [self._fused[form]]
         if "'" not in form:
-            measure = _NUMBER_AND_REST.fullmatch(form)
+            measure = form[0].isdigit() and _NUMBER_AND_REST.fullmatch(form)
             return [measure.end(1)] if measure and measure[2] in conventions.units else []
         head = form.index("'") + 1
         cuts = [head] if form[:head] in conventions.proclitics else []

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from lettertag.errors import LettertagError
 from lettertag.formats import read
 from lettertag.text.document import Document, has_span_labels, spans_of
+from lettertag.text.schemes import decode
 
 Data = str | os.PathLike[str] | Iterable[Document]
 log = logging.getLogger(__name__)
@@ -62,13 +63,12 @@ def _as_document(document: Document, number: int) -> Document:
     """One sentence of a document, as a document."""
     sentence = document.sentences[number]
     start, end = sentence.offsets[0][0], sentence.offsets[-1][1]
-    offsets = [(first - start, last - start) for first, last in sentence.offsets]
-    spans = spans_of(sentence, document.text) if document.spans else []
+    spans = spans_of(sentence, document.text, decode(sentence.tags)) if document.spans else []
     return replace(
         document,
         text=document.text[start:end],
-        sentences=[replace(sentence, offsets=offsets)],
-        spans=[replace(s, start=s.start - start, end=s.end - start) for s in spans],
+        sentences=[sentence.shifted(-start)],
+        known_spans=[replace(s, start=s.start - start, end=s.end - start) for s in spans],
         set_aside=[],
         forced_cuts=(),
         line=sentence.line or document.line,
