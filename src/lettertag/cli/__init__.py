@@ -37,6 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
         app.command(name)(import_module(f"lettertag.cli.{name}").run)
 
     log = logging.getLogger("lettertag")
+    log.setLevel(logging.INFO)
     log.handlers = [TellHandler()]
     try:
         app(arguments, prog_name="lettertag")

@@ -47,10 +47,7 @@ def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Docu
         if not token.is_space:
             groups[-1].append(token)
     groups = list(filter(None, groups))
-    sentences = [
-        Sentence([t.text for t in group], [], [t.idx for t in group])
-        for group in groups
-    ]
+    sentences = [Sentence([t.text for t in group], [], [t.idx for t in group]) for group in groups]
     if not source.options.ignore_labels:
         if attribute := _WORD_ATTRIBUTES.get(str(choice).lower()):
             for sentence, group in zip(sentences, groups, strict=True):

@@ -12,12 +12,10 @@ class LabelFilter:
         )
 
     def __call__(self, label: str) -> str | None:
-        """The label's new name, or None to drop it. `keep` and `drop` take either name."""
-        new = self._options.rename.get(label, label)
-        self._seen.update((label, new))
-        keep, drop = self._options.keep, self._options.drop
-        kept = keep is None or label in keep or new in keep
-        return new if kept and label not in drop and new not in drop and new != "O" else None
+        if not self.is_active:
+            return None if label == "O" else label
+        self._seen.update((label, self._options.rename.get(label, label)))
+        return self._options.new_label(label)
 
     def note_unused(self) -> None:
         options = self._options

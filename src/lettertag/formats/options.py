@@ -30,6 +30,12 @@ class ReadOptions:
     ignore_labels: bool = False
     """Give every record with no labels, and raw text not yet split, for `Tagger.tag_afresh`."""
 
+    def new_label(self, label: str) -> str | None:
+        """The label's new name, or None to drop it. `keep` and `drop` take either name."""
+        names = {label, new := self.rename.get(label, label)}
+        kept = self.keep is None or not names.isdisjoint(self.keep)
+        return new if kept and names.isdisjoint(self.drop) and new != "O" else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class WriteOptions:

@@ -9,6 +9,7 @@ from lettertag.formats.source import Source
 from lettertag.limits import MAX_DISTINCT_TAGS, MAX_DOCUMENT_CHARS, TOO_LONG, TOO_MANY_TAGS
 from lettertag.text import schemes
 from lettertag.text.document import Document, Sentence, join_sentences
+from lettertag.text.relabelling import relabelled_span_tags
 
 Found = tuple[Sentence, bool, Any]
 """A sentence, whether it starts a document, and what else the file holds for it."""
@@ -80,10 +81,7 @@ class _TagReader:
         if self._respelt:
             sentence.tags = [checked[tag] for tag in sentence.tags]
         if self.as_spans and self.filter.is_active and sentence.tags:
-            chunks = schemes.decode(sentence.tags)
-            kept = [(a, b, new) for a, b, old in chunks if (new := self.filter(old)) is not None]
-            if kept != chunks:
-                sentence.tags = schemes.encode(kept, len(sentence.tags))
+            sentence.tags = relabelled_span_tags(sentence.tags, self.filter)
 
 
 def documents_from(

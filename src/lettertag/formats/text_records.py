@@ -219,4 +219,6 @@ class TextRecords:
         if relabel.is_active and not are_span_tags(tag for s in given for tag in s.tags):
             for sentence in given:
                 sentence.tags = [relabel(tag) or "O" for tag in sentence.tags]
-        return [Sentence(s.words, s.tags if tagged else [], [a for a, _ in s.offsets]) for s in given]
+        return [
+            Sentence(s.words, s.tags if tagged else [], [a for a, _ in s.offsets]) for s in given
+        ]

@@ -81,8 +81,7 @@ def annotate(text: str, sentences: list[Sentence], annotations: Iterable[Annotat
     firsts = (bisect_left(starts, sentence.starts[0]) for sentence in sentences)
     bounds = [first for first in firsts if tags[first][0] != "I"]
     tagged = [
-        Sentence(words[a:b], tags[a:b], starts[a:b])
-        for a, b in pairwise([*bounds, len(words)])
+        Sentence(words[a:b], tags[a:b], starts[a:b]) for a, b in pairwise([*bounds, len(words)])
     ]
     return Document(text, tagged, spans, aside, presplit=False, forced_cuts=tuple(cuts))
 

@@ -140,9 +140,7 @@ class Document(Struct, eq=False):
 
     def line_at(self, offset: int) -> int | None:
         """The line of the file that holds the sentence around a text offset."""
-        after = bisect_right(
-            self.sentences, offset, key=lambda s: s.starts[0] if s.words else 0
-        )
+        after = bisect_right(self.sentences, offset, key=lambda s: s.starts[0] if s.words else 0)
         return (self.sentences[after - 1].line if after else None) or self.line
 
 

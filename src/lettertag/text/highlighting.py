@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lettertag.text.document import Document
 
@@ -28,9 +28,15 @@ def pieces(document: Document) -> Iterator[tuple[str, str | None]]:
         for (start, end), tag in zip(sentence.offsets, sentence.tags, strict=False)
         if tag != "O"
     ]
-    at = 0
+    return pieces_of(document.text, labelled, 0, len(document.text))
+
+
+def pieces_of(
+    text: str, labelled: Iterable[tuple[int, int, str]], at: int, limit: int
+) -> Iterator[tuple[str, str | None]]:
+    """`text[at:limit]`, divided at the ends of labelled stretches that are in order."""
     for start, end, label in labelled:
-        yield document.text[at:start], None
-        yield document.text[start:end], label
+        yield text[at:start], None
+        yield text[start:end], label
         at = end
-    yield document.text[at:], None
+    yield text[at:limit], None

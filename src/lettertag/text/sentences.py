@@ -10,8 +10,7 @@ STOPS = ".!?…" + _FIRM_STOPS
 _CLOSERS = "\"'”’»)]}」』）" + STOPS
 _USUAL_ABBREVIATIONS = Conventions().abbreviations
 _OPENING_WORDS = frozenset(
-    """The This That These Those There He She It They We You His Her Its Their In At On But And
-    However If When What After As""".split()
+    ["The", "This", "That", "These", "Those", "There", "He", "She", "It", "They", "We", "You", "His", "Her", "Its", "Their", "In", "At", "On", "But", "And", "However", "If", "When", "What", "After", "As"]
 )
 _LINE_BREAK = re.compile(r"[\n\r\f\u2028\u2029]\s*+")
 _WRAPPED_LINE = range(55, 130)
@@ -31,9 +30,7 @@ def paragraphs(text: str) -> Iterator[tuple[int, int]]:
     yield start, len(text)
 
 
-def sentence_ends(
-    words: list[str], starts: list[int], stops: list[int]
-) -> Iterator[int]:
+def sentence_ends(words: list[str], starts: list[int], stops: list[int]) -> Iterator[int]:
     """One past each sentence's last word. `stops` are the words that end in one of `STOPS`."""
 
     def is_attached(word: int) -> bool:

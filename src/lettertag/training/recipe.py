@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
+import xxhash
 from msgspec import Meta
 
 from lettertag.errors import LettertagError
@@ -78,6 +79,11 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     context: bool = True
     int8: bool = True
     table_words: Size = 60_000
+
+    def encoder_code(self) -> str | None:
+        """A checksum of the user's file, if the encoder is in one."""
+        file = Path(self.encoder.rpartition(":")[0])
+        return xxhash.xxh3_64_hexdigest(file.read_bytes()) if file.is_file() else None
 
     def sized_for(self, n_words: int) -> "Recipe":
         """Replace each `auto` size by one that suits this much training data."""

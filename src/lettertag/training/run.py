@@ -19,8 +19,8 @@ from lettertag.runtime.decoder import Network
 from lettertag.runtime.tagger import Tagger
 from lettertag.scoring import Metric, Scores, evaluate
 from lettertag.text.annotation import split_anew
-from lettertag.text.learning import learn_conventions
 from lettertag.text.document import without_labels
+from lettertag.text.learning import learn_conventions
 from lettertag.text.tokenizer import Tokenizer
 from lettertag.training.card import model_card
 from lettertag.training.checkpoint import Checkpoint
@@ -88,6 +88,7 @@ class Run:
         data = {
             "the training data's checksum": fingerprint(self._split.train),
             "the dev data's checksum": fingerprint(self._split.dev),
+            "the encoder's checksum": self._recipe.encoder_code(),
             "vectors": self._vectors and str(self._vectors.resolve()),
         }
         return Checkpoint(output, data | {"seed": self._seed} | msgspec.to_builtins(self._recipe))

@@ -1,0 +1,127 @@
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lettertag.cli import options, terminal
+from lettertag.errors import LettertagError
+from lettertag.formats import Corpus, ReadOptions
+from lettertag.formats.json_stream import to_json
+from lettertag.outputs import refuse_inputs, staged
+from lettertag.scoring import Counts, Scores, evaluate
+from lettertag.scoring.mistakes import KINDS, NOTHING, confusion, find_mistakes
+from lettertag.scoring.vocabulary import vocabulary_breakdown
+from lettertag.text.document import Document
+from lettertag.text.relabelling import relabelled
+
+_WIDEST_MATRIX = 12
+
+
+def _counts_table(heading: str, rows: dict[str, Counts]) -> list[str]:
+    body = [
+        [name, *(f"{100 * value:.2f}" for value in (c.precision, c.recall, c.f1)), c.gold]
+        for name, c in rows.items()
+    ]
+    return terminal.table([[heading, "precision", "recall", "F1", "support"], *body])
+
+
+def _report(scores: Scores, vocabulary: dict[str, Counts] | None, errors: dict[str, int]) -> None:
+    low, high = scores.interval
+    terminal.say(*_counts_table("label", scores.per_label), "")
+    if vocabulary:
+        terminal.say(*_counts_table("vocabulary", vocabulary), "")
+    matrix, labels = confusion(scores), [*scores.per_label, *[NOTHING] * scores.has_spans]
+    if len(labels) <= _WIDEST_MATRIX:
+        rows = [[gold, *(matrix.get(gold, {}).get(name, 0) for name in labels)] for gold in labels]
+        terminal.say(*terminal.table([["gold \\ predicted", *labels], *rows]), "")
+    totals = f"Precision {100 * scores.precision:.2f}, recall {100 * scores.recall:.2f}"
+    terminal.say(
+        f"Errors: {', '.join(f'{count} {kind}' for kind, count in errors.items())}.",
+        f"Rule: {scores.rule}. Support {scores.total.gold}.",
+        f"{totals}, word accuracy {100 * scores.accuracy:.2f}.",
+        f"{scores.metric.title(scores.has_spans)} {100 * scores.score:.2f}, 95% bootstrap interval "
+        f"{100 * low:.2f} to {100 * high:.2f} over {scores.resampled_unit}.",
+    )
+
+
+def _read_predictions(path: Path, reading: ReadOptions, column: str | None) -> Corpus:
+    # The gold file's format and columns say nothing about this one's.
+    own = replace(reading, format=None, tag_column=column)
+    corpus = Corpus(path, own, quiet=True)
+    if corpus.format == "label-studio" and column is None:
+        return Corpus(path, replace(own, tag_column="predictions"), quiet=True)
+    return corpus
+
+
+@options.reads_files
+def run(
+    reading: ReadOptions,
+    gold: Annotated[Path, Argument(help="Labelled data in any format.")],
+    model: Annotated[str | None, Option("--model", "-m", help="Score this model.")] = None,
+    predicted: Annotated[Path | None, Option(help="Score this file.")] = None,
+    predicted_column: Annotated[str | None, Option(help="The column of its tags.")] = None,
+    strict: Annotated[bool, Option("--strict", help="Illegal tag sequences are no spans.")] = False,
+    metric: Annotated[
+        str | None, Option(help="f1, f0.5, or f0.5:LABEL.", show_default="the model's, or f1")
+    ] = None,
+    alternatives: Annotated[Path | None, Option(help="Other accepted spans, as in BC2GM.")] = None,
+    as_json: options.Json = False,
+    html: Annotated[
+        Path | None, Option(help="Write a page with each error in its sentence.")
+    ] = None,
+    threads: options.Threads = None,
+    context: options.Context = True,
+    int8: options.Int8 = True,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Score a model, or a file of predictions, against gold labels."""
+    if (model is None) == (predicted is None):
+        raise LettertagError("Give either --model FOLDER or --predicted FILE.")
+    if html:
+        refuse_inputs(html, filter(None, [gold, predicted, alternatives]))
+    guesses: Iterable[Document]
+    if predicted:
+        # A tagged copy has every record of the gold file, labelled or not.
+        reading = replace(reading, keep_unlabelled=True)
+        documents = list(Corpus(gold, reading))
+        guesses, known, subject = (
+            _read_predictions(predicted, reading, predicted_column),
+            None,
+            predicted.name,
+        )
+    else:
+        from lettertag.analysis.inspection import known_words
+        from lettertag.runtime.tagger import load
+
+        tagger = load(model, threads=threads, int8=int8, context=context)
+        documents = list(Corpus(gold, reading))
+        guesses = (relabelled(doc, reading.new_label) for doc in tagger.tag_afresh(documents))
+        metric = metric or tagger.model.training["recipe"]["metric"]
+        known = partial(known_words, tagger.model)
+        subject = f"{tagger.model.folder.name}, context {'on' if tagger.uses_context else 'off'}"
+    others = Corpus(alternatives, reading, quiet=True) if alternatives else None
+    scores = evaluate(
+        documents, guesses, strict=strict, metric=metric or "auto", alternatives=others
+    )
+    vocabulary = vocabulary_breakdown(scores, known) if known else None
+    kinds = Counter(mistake.kind for mistake in find_mistakes(scores))
+    errors: dict[str, int] = {kind: kinds[kind] for kind in KINDS}
+    title = f"{gold.name} against {subject}"
+    if html:
+        from lettertag.reports.evaluation_page import evaluation_page
+
+        with staged(html, overwrite=overwrite) as draft:
+            draft.write_text(evaluation_page(scores, title, vocabulary), "utf-8")
+    for warning in scores.warnings:
+        terminal.tell(warning)
+    if as_json:
+        groups = vocabulary and {name: counts.as_dict() for name, counts in vocabulary.items()}
+        more = {"errors": errors, "confusion": confusion(scores), "vocabulary": groups}
+        terminal.say(to_json({"title": title} | scores.as_dict() | more))
+    else:
+        terminal.say(title, "")
+        _report(scores, vocabulary, errors)
