@@ -150,7 +150,7 @@ def _note_shared(documents: list[Document], earlier: dict[str, str], notes: Note
 
 
 def check(corpora: Sequence[Corpus]) -> list[Findings]:
-    """Check each file, and the files against each other. The first is taken as the training data."""
+    """Check each file, and the files against each other. The first is the training data."""
     results, tokenizer, any_spans = [], None, False
     sentences: dict[str, str] = {}
     all_counts: Counter[str] = Counter()

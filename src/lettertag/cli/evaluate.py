@@ -119,7 +119,7 @@ def run(
     for warning in scores.warnings:
         terminal.tell(warning)
     if as_json:
-        groups = vocabulary and {name: counts.as_dict() for name, counts in vocabulary.items()}
+        groups = {name: counts.as_dict() for name, counts in (vocabulary or {}).items()}
         more = {"errors": errors, "confusion": confusion(scores), "vocabulary": groups}
         terminal.say(to_json({"title": title} | scores.as_dict() | more))
     else:

@@ -35,7 +35,7 @@ class Chain:
 
     def __init__(self, transitions: Array, *, jit: bool = True) -> None:
         self._transitions = transitions.astype(np.float64)
-        self._weights = np.exp(self._transitions)
+        self._weights = np.exp(self._transitions.clip(max=700))
         legal = np.isfinite(transitions[:-1, :-1])
         # Unsigned, so that Numba leaves out its checks for negative indices and can vectorise.
         self._reach = np.stack(

@@ -24,13 +24,18 @@ def _files(folder: Path, suffix: str) -> dict[Path, Path]:
     return {path.with_name(ending.sub("", path.name)): path for path in found}
 
 
+def _beside(stem: Path, suffix: str) -> Path:
+    path = Path(f"{stem}.{suffix}")
+    return path if path.exists() else Path(f"{path}.gz")
+
+
 def read_brat(source: Source) -> Iterator[Document]:
     if source.path.is_dir():
         texts, annotations = _files(source.path, "txt"), _files(source.path, "ann")
     else:
         stem = source.path.with_name(source.path.name.removesuffix(".gz")).with_suffix("")
         texts, annotations = (
-            {stem: path for end in ("", ".gz") if (path := Path(f"{stem}.{kind}{end}")).exists()}
+            dict.fromkeys([stem] if (path := _beside(stem, kind)).exists() else [], path)
             for kind in ("txt", "ann")
         )
     if not texts and not annotations:
@@ -89,7 +94,8 @@ def write_brat(documents: Iterable[Document], options: WriteOptions, folder: Pat
     for number, document in enumerate(documents, 1):
         writing.note_offset_format_losses(document, options)
         writing.note_lost_extras(document, options, keeps_fields=False)
-        text, lines = document.text, []
+        text = document.text
+        lines: list[str] = []
         for fragments, label, *_ in writing.annotations_to_write(
             document, options, discontinuous=True
         ):

@@ -44,7 +44,7 @@ def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Docu
     for token in doc:
         if token.is_sent_start:
             groups.append([])
-        if not token.is_space:
+        if not token.text.isspace():
             groups[-1].append(token)
     groups = list(filter(None, groups))
     sentences = [Sentence([t.text for t in group], [], [t.idx for t in group]) for group in groups]

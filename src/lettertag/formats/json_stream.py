@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from lettertag.formats.source import Source
 from lettertag.limits import MAX_RECORD_CHARS, TOO_LONG
@@ -68,7 +68,6 @@ class _Cursor:
             )
         while True:
             try:
-                record: dict[str, Any]
                 record, end = self._decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 # No JSON value spans a line break, so more text can only help on the last line.
@@ -84,7 +83,7 @@ class _Cursor:
                     self.line, "this record is nested too deeply, or has a huge number. Mend it."
                 ) from error
             self._move_to(end)
-            return record
+            return cast(dict[str, Any], record)
 
 
 def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:

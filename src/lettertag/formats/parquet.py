@@ -18,7 +18,7 @@ from lettertag.text.document import Document
 def _tag_names(metadata: dict[bytes, bytes] | None) -> dict[str, Sequence[str]]:
     """A column of tags is a Sequence or List of ClassLabel, or a JSON list around one."""
     info = json.loads((metadata or {}).get(b"huggingface", b"{}")).get("info", {})
-    found = {}
+    found: dict[str, Sequence[str]] = {}
     for column, feature in (info.get("features") or {}).items():
         inner = feature[0] if isinstance(feature, list) else feature.get("feature")
         if isinstance(inner, dict) and inner.get("_type") == "ClassLabel":

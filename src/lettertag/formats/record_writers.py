@@ -9,6 +9,7 @@ from lettertag.formats.json_stream import to_json
 from lettertag.formats.offsets import to_utf16
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, TableOrigin, records_of
+from lettertag.formats.text_records import is_label_studio_task
 from lettertag.text.document import Document
 
 Fields = dict[str, Any]
@@ -140,7 +141,7 @@ def _label_studio(document: Document, options: WriteOptions) -> Iterator[Fields]
     """Matches Label Studio's template for named entities, whose tags are `label` and `text`."""
     writing.note_offset_format_losses(document, options)
     records = records_of(document.source)
-    if len(records) == 1 and isinstance(records[0].fields.get("data"), dict):
+    if len(records) == 1 and is_label_studio_task(records[0].fields):
         task = _carried(records[0], options) | {"data": records[0].fields["data"]}
     else:
         task = {"data": merged(other_fields(document, options), {"text": document.text})}

@@ -8,7 +8,7 @@ from lettertag.formats import names
 from lettertag.formats.origins import Record
 from lettertag.formats.source import Source
 from lettertag.formats.split_words import Found, documents_from
-from lettertag.formats.text_records import TextRecords
+from lettertag.formats.text_records import TextRecords, is_label_studio_task
 from lettertag.text.document import Document, Sentence
 
 Numbered = tuple[int, dict[str, Any]]
@@ -33,7 +33,7 @@ def record_format(source: Source, fields: dict[str, Any]) -> str:
         return "prodigy"
     if _words_key(source, fields) and not ("text" in fields and "spans" in fields):
         return "tokens"
-    if "spans" not in fields and isinstance(fields.get("data"), dict):
+    if is_label_studio_task(fields):
         return "label-studio"
     spans = fields.get("label", fields.get("labels", fields.get("entities")))
     if "spans" not in fields and isinstance(spans, list):

@@ -25,18 +25,17 @@ class Source:
         self.path, self.options, self.notes = path, options, notes
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
         self._rest = iter(()) if path.is_dir() else _read_blocks(path)
-        self.head_bytes = next(self._rest, b"")
+        self.head_bytes = block = next(self._rest, b"")
+        while block and b"\n" not in block and len(self.head_bytes) <= MAX_DOCUMENT_CHARS:
+            self.head_bytes += (block := next(self._rest, b""))
+        self.is_short = len(block) < BLOCK_BYTES
+        """Whether the head is the whole input."""
         self.division = ""
         """How plain text was divided into documents, once that is known."""
 
     @property
     def suffix(self) -> str:
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
-
-    @property
-    def is_short(self) -> bool:
-        """Whether the first block is the whole input."""
-        return len(self.head_bytes) < BLOCK_BYTES
 
     @property
     def has_byte_order_mark(self) -> bool:
@@ -53,7 +52,7 @@ class Source:
 
     @cached_property
     def head(self) -> str:
-        """The text of the first block."""
+        """The text of the first megabyte, or of the first line if that is longer."""
         return next(self._decode(iter([self.head_bytes]))).removeprefix("\ufeff")
 
     @cached_property

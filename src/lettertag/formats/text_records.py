@@ -55,6 +55,10 @@ class _Words(msgspec.Struct):
     tags: list[str] = []
 
 
+def is_label_studio_task(fields: dict[str, Any]) -> bool:
+    return isinstance(fields.get("data"), dict) and "text" not in fields
+
+
 class TextRecords:
     def __init__(self, source: Source) -> None:
         self._source, self._options = source, source.options
@@ -82,7 +86,7 @@ class TextRecords:
         self._reader.filter.note_unused()
 
     def _document(self, line: int, fields: dict[str, Any]) -> Document | None:
-        is_task = isinstance(fields.get("data"), dict) and "spans" not in fields
+        is_task = is_label_studio_task(fields)
         holder = fields["data"] if is_task else fields
         text_key = self._text_key(holder, line, any_name=is_task)
         text, spans_key = holder[text_key] or "", self._spans_key(fields, line)

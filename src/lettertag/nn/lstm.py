@@ -7,6 +7,8 @@ from lettertag.nn.layers import linear
 from lettertag.nn.onnx_lstm import onnx_lstm
 from lettertag.nn.peephole import PeepholeRecurrence
 
+_MOST_SEQUENCES = 128  # The peephole LSTM keeps every gate, and more would outgrow the cache.
+
 
 class BiLstm(nn.Module):
     """Weights are stacked by direction, with gates in PyTorch's order: i, f, c, o."""
@@ -38,6 +40,9 @@ class BiLstm(nn.Module):
             return onnx_lstm(
                 x, lengths, self.weight, self.recurrent, self.bias, self.peepholes, self.int8_limit
             )
+        if self.peepholes is not None and len(x) > _MOST_SEQUENCES:
+            parts = map(self.forward, x.split(_MOST_SEQUENCES), lengths.split(_MOST_SEQUENCES))  # type: ignore[no-untyped-call]
+            return torch.cat(list(parts))
         # Each direction runs forwards, the second over a copy reversed within each sequence.
         n, longest = x.shape[:2]
         steps = torch.arange(longest, device=x.device)

@@ -74,6 +74,7 @@ def onnx_lstm(
     w, r, b = (by_gate(parameter, [0, 3, 1, 2]) for parameter in (weight, recurrent, bias))
     w, r = w.reshape(2, -1, w.shape[3]), r.reshape(2, -1, r.shape[3])
     cells = torch.zeros(2, 1, width + n_pins)
+    arrays: dict[str, Array]
     if int8_limit is None:
         arrays = {"W": w, "R": r}
     else:

@@ -19,6 +19,13 @@ from torch.nn import functional
 from lettertag.nn.layers import steady_rows
 
 
+def _product(rows: Tensor, weight: Tensor) -> Tensor:
+    n_rows, rows = rows.shape[1], rows.to(weight.dtype)
+    if n_rows <= 16:
+        return torch.bmm(rows, weight)
+    return torch.bmm(functional.pad(rows, (0, 0, 0, steady_rows(n_rows) - n_rows)), weight)[:, :n_rows]
+
+
 class PeepholeRecurrence(torch.autograd.Function):
     """Both directions at once, over sequences packed step by step, the longest first."""
 
@@ -47,7 +54,7 @@ class PeepholeRecurrence(torch.autograd.Function):
         for size, every, i_and_f, i, f, candidate, o, c, h in steps:
             if size < last_c.shape[1]:
                 last_c, last_h = last_c[:, :size], last_h[:, :size]
-            every += torch.bmm(last_h.squeeze(2).to(weight.dtype), weight).view_as(every)
+            every += _product(last_h.squeeze(2), weight).view_as(every)
             i_and_f.addcmul_(peep_if, last_c).sigmoid_()
             torch.mul(f, last_c, out=c).addcmul_(i, candidate.tanh_())
             torch.mul(o.addcmul_(peep_o, c).sigmoid_(), c.tanh(), out=h)
@@ -87,7 +94,7 @@ class PeepholeRecurrence(torch.autograd.Function):
                 if sizes[t] < sizes[t - 1]:
                     d_last_c, d_last_h = d_last_c[:, : sizes[t]], d_last_h[:, : sizes[t]]
                 torch.mul(d_c, to_last_c, out=d_last_c)
-                d_last_h += torch.bmm(every.flatten(2).to(recurrent.dtype), recurrent).unsqueeze(2)
+                d_last_h += _product(every.flatten(2), recurrent).unsqueeze(2)
 
         d_peepholes = torch.cat([gradient[:, :, :2] * last_c, gradient[:, :, 3:] * cells], dim=2)
         d_inputs = gradient.flatten(2).to(recurrent.dtype)

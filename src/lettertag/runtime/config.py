@@ -9,14 +9,6 @@ from lettertag.text.conventions import Conventions
 CaseFallback = Literal["none", "lower", "any"]
 
 
-class ContextWeights(Struct, frozen=True, forbid_unknown_fields=True):
-    """How much a word's labels elsewhere in its document add to its scores."""
-
-    label: float = 0.0
-    outside: float = 0.0
-    """For the tag O, whose votes say less than those for a span's label."""
-
-
 class ModelConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     states: list[str]
     """The tag of each CRF state."""
@@ -24,7 +16,9 @@ class ModelConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     alphabet: list[int]
     """The code points that have an embedding."""
     word_edges: bool
+    char_shapes: bool
     zero_digits: bool
     case_fallback: CaseFallback
-    context: ContextWeights = ContextWeights()
+    context_weight: float = 0.0
+    """How much a word's labels elsewhere in its document add to its scores."""
     conventions: Conventions = Conventions()

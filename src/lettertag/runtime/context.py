@@ -56,8 +56,8 @@ class Vote:
         names = [None if role == OUTSIDE else label for role, label in parsed]
         numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
         self._labels, self._n_labels = np.array([numbers[name] for name in names]), len(numbers)
-        weights = config.context
-        self._weights = np.array([weights.outside if n is None else weights.label for n in names])
+        # Votes for O get no weight: that `of` is mostly outside says nothing of `Bank of Oslo`.
+        self._weights = np.array([config.context_weight * (name is not None) for name in names])
         self._jit = jit
 
     def empty_tally(self, groups: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from lettertag.crf import Chain
 from lettertag.crf.kernels import Array
 from lettertag.runtime import batching
-from lettertag.runtime.config import ContextWeights, ModelConfig
+from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.context import Vote, group_mentions
 
 BLOCK_WORDS = 32_768
@@ -46,7 +46,7 @@ class Decoder:
     def __init__(self, config: ModelConfig, network: Network, *, jit: bool) -> None:
         self._network = network
         self._chain = Chain(network.transitions, jit=jit)
-        self._vote = Vote(config, jit=jit) if config.context != ContextWeights() else None
+        self._vote = Vote(config, jit=jit) if config.context_weight else None
         self._n_states = len(config.states)
         self.block_words = min(BLOCK_WORDS, _BLOCK_SCORES // self._n_states)
 
@@ -81,12 +81,13 @@ class Decoder:
             used, ids = np.unique(word_ids[block.words], return_inverse=True)
             return self._score([distinct[number] for number in used.tolist()], ids, block)
 
+        final_score: Callable[[_Block], Array] = score
         if self._vote and document_ids and max(document_ids) >= 0:
             groups = np.full(len(words), -1)
             documents = np.repeat(document_ids, sentence_lengths)
             groups[kept] = group_mentions(distinct, word_ids[kept], documents)
-            score = self._with_context(self._vote, score, blocks, groups)
-        parts = [self._best(score(block), block, with_probabilities) for block in blocks]
+            final_score = self._with_context(self._vote, score, blocks, groups)
+        parts = [self._best(final_score(block), block, with_probabilities) for block in blocks]
         return Decoded(*(np.concatenate(values)[kept] for values in zip(*parts, strict=True)))
 
     def _blocks(self, lengths: Array, n_words: int) -> list[_Block]:

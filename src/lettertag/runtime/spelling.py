@@ -11,6 +11,7 @@ LONGEST_WORD = 40
 """A longer word is read by its two ends."""
 WORD_START, WORD_END = "\x02", "\x03"
 _UNKNOWN = 1  # 0 is padding.
+_N_SHAPES = 4
 _DIGIT = re.compile(r"\d")
 
 
@@ -18,12 +19,27 @@ def zero_digits(words: Sequence[str]) -> list[str]:
     return [_DIGIT.sub("0", word) for word in words]
 
 
+def _shape(code_point: int) -> int:
+    """Capital, other letter, digit or anything else."""
+    char = chr(code_point)
+    return 0 if char.isupper() else 1 if char.isalpha() else 2 if char.isdigit() else 3
+
+
 class Alphabet:
-    def __init__(self, code_points: Sequence[int], *, word_edges: bool) -> None:
-        self.size = len(code_points) + 2
-        self._word_edges = word_edges
+    """With `shapes`, four more ids stand for a character of which only the shape is known."""
+
+    def __init__(self, code_points: Sequence[int], *, word_edges: bool, shapes: bool) -> None:
+        self._word_edges, self._shapes = word_edges, shapes
+        self._first_shape = len(code_points) + 2
+        self.size = self._first_shape + _N_SHAPES * shapes
         self._ids = np.full(max(code_points, default=0) + 2, _UNKNOWN, np.int64)
-        self._ids[list(code_points)] = np.arange(2, self.size)
+        self._ids[list(code_points)] = np.arange(2, self._first_shape)
+        self.masked_ids = np.arange(self.size)
+        """What each id becomes when the character is hidden."""
+        self.masked_ids[2 : self._first_shape] = self._unknown_ids(code_points)
+
+    def _unknown_ids(self, code_points: Sequence[int]) -> list[int] | int:
+        return [self._first_shape + _shape(c) for c in code_points] if self._shapes else _UNKNOWN
 
     def spell(self, words: Sequence[str]) -> Array:
         """Shape (n_words, longest), with 0 after each word's end."""
@@ -33,7 +49,10 @@ class Alphabet:
             words = [WORD_START + word + WORD_END for word in words]
         lengths = np.fromiter(map(len, words), np.int64, len(words))
         stream = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), "<u4")
+        ids = self._ids.take(stream, mode="clip")
+        if (unknown := ids == _UNKNOWN).any():
+            ids[unknown] = self._unknown_ids(stream[unknown].tolist())
         real = np.arange(lengths.max()) < lengths[:, None]
         grid = np.zeros(real.shape, np.int64)
-        grid[real] = self._ids.take(stream, mode="clip")
+        grid[real] = ids
         return grid

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lettertag.errors import LettertagError
 from lettertag.runtime import batching
-from lettertag.runtime.config import ContextWeights, ModelConfig
+from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoder import Decoder, Network
 from lettertag.runtime.model import Model
 from lettertag.text import schemes
@@ -49,7 +49,7 @@ class Tagger:
 
     @property
     def uses_context(self) -> bool:
-        return self.config.context != ContextWeights()
+        return self.config.context_weight > 0
 
     def tag(self, text: str | Document) -> Document:
         """Tag raw text, or a document's own words. Labels that the document has are ignored."""
@@ -148,7 +148,7 @@ class _SavedTagger(Tagger):
         self.model = Model(folder)
         config = self.model.config
         if not context:
-            config = replace(config, context=ContextWeights())
+            config = replace(config, context_weight=0.0)
         super().__init__(config, self.model.network(int8=int8), threads=threads, jit=jit)
         self._arguments = (str(self.model.folder.resolve()), threads, int8, context, jit)
         if jit:  # Load the compiled loops now rather than during the first call.

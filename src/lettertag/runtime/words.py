@@ -18,7 +18,9 @@ class WordInputs:
     """Prepares the word encoder's two inputs, for training and tagging alike."""
 
     def __init__(self, config: ModelConfig, index: WordIndex) -> None:
-        self.alphabet = Alphabet(config.alphabet, word_edges=config.word_edges)
+        self.alphabet = Alphabet(
+            config.alphabet, word_edges=config.word_edges, shapes=config.char_shapes
+        )
         self._config, self._index = config, index
         self._respellings = str.maketrans(config.conventions.respellings)
 

@@ -36,7 +36,7 @@ def _mistakes_in(matched: Matched) -> Iterator[Mistake]:
 
 
 def find_mistakes(scores: Scores) -> list[Mistake]:
-    """One for each gold item that was not found, and for each prediction that touches none of those.
+    """One for each gold item that was not found, and each prediction that touches none of those.
 
     A prediction with the right ends has the wrong type; any other overlap is a wrong boundary.
     """

@@ -128,7 +128,7 @@ class Scores:
         if unpredicted and unknown:
             notes.append(
                 f"The label sets differ: only gold has {', '.join(unpredicted)}; only the "
-                f"predictions have {', '.join(unknown)}. If they mean the same, use --rename OLD=NEW."
+                f"predictions have {', '.join(unknown)}. Match them with --rename OLD=NEW."
             )
         if n_aside := sum(len(matched.gold.set_aside) for matched in self.matches):
             notes.append(

@@ -5,10 +5,12 @@ from msgspec import Struct
 # Scripts that put no spaces between words.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 TITLES = frozenset(
-    ["Mr.", "Mrs.", "Ms.", "Dr.", "Prof.", "St.", "Mt.", "Ft.", "Gen.", "Gov.", "Sen.", "Rep.", "Rev.", "Lt.", "Col.", "Capt.", "Sgt.", "Adm.", "Maj.", "Messrs.", "Mme.", "Mlle.", "Sra.", "vs.", "v.", "cf.", "e.g.", "i.e."]
+    """Mr. Mrs. Ms. Dr. Prof. St. Mt. Ft. Gen. Gov. Sen. Rep. Rev. Lt. Col. Capt. Sgt. Adm.
+    Maj. Messrs. Mme. Mlle. Sra. vs. v. cf. e.g. i.e.""".split()
 )
 _OTHER_ABBREVIATIONS = frozenset(
-    ["Jr.", "Sr.", "Inc.", "Corp.", "Co.", "Ltd.", "Bros.", "Dept.", "Ave.", "Blvd.", "Rd.", "Fig.", "Vol.", "etc.", "approx.", "ext.", "pp.", "Jan.", "Feb.", "Apr.", "Aug.", "Sep.", "Sept.", "Oct.", "Nov.", "Dec.", "Calif.", "Fla.", "bzw.", "usw.", "Nr.", "ca."]
+    """Jr. Sr. Inc. Corp. Co. Ltd. Bros. Dept. Ave. Blvd. Rd. Fig. Vol. etc. approx. ext. pp.
+    Jan. Feb. Apr. Aug. Sep. Sept. Oct. Nov. Dec. Calif. Fla. bzw. usw. Nr. ca.""".split()
 )
 
 
@@ -22,7 +24,7 @@ class Conventions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     sigils: str = "@#"
     """Marks that stay on the front of a word."""
     hyphen_prefixes: frozenset[str] = frozenset(
-        ["e", "co", "re", "de", "ex", "non", "anti", "pre", "post", "pro", "mid", "semi", "sub", "un", "multi", "over", "counter", "vice"]
+        "e co re de ex non anti pre post pro mid semi sub un multi over counter vice".split()
     )
     """These keep their hyphen even where other words are split at it."""
     clitics: frozenset[str] = frozenset(["'s", "'re", "'ve", "'ll", "'d", "'m", "n't"])
@@ -32,7 +34,26 @@ class Conventions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
         ["can not", "gon na", "wan na", "got ta", "did nt", "does nt", "is nt", "was nt", "that s"]
     )
     """Pairs of words that are written as one."""
-    units: frozenset[str] = frozenset(["am", "pm", "km", "cm", "mm", "kg", "mg", "ml", "lb", "lbs", "oz", "mph", "gb", "mb", "ft", "hrs"])
+    units: frozenset[str] = frozenset(
+        [
+            "am",
+            "pm",
+            "km",
+            "cm",
+            "mm",
+            "kg",
+            "mg",
+            "ml",
+            "lb",
+            "lbs",
+            "oz",
+            "mph",
+            "gb",
+            "mb",
+            "ft",
+            "hrs",
+        ]
+    )
     """Split off a number."""
     abbreviations: frozenset[str] = TITLES | _OTHER_ABBREVIATIONS
     initials: bool = True

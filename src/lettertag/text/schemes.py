@@ -89,7 +89,7 @@ def decode(tags: Sequence[str]) -> list[Chunk]:
 
 def encode(chunks: Iterable[Chunk], n_words: int, scheme: Scheme = "BIO") -> list[str]:
     """One tag a word for spans that are in order and do not overlap."""
-    first, middle, last, only = _PREFIXES[scheme]
+    first, middle, last, only = list(_PREFIXES[scheme])
     tags = [OUTSIDE] * n_words
     previous = None
     for start, end, label in chunks:

@@ -10,7 +10,8 @@ STOPS = ".!?…" + _FIRM_STOPS
 _CLOSERS = "\"'”’»)]}」』）" + STOPS
 _USUAL_ABBREVIATIONS = Conventions().abbreviations
 _OPENING_WORDS = frozenset(
-    ["The", "This", "That", "These", "Those", "There", "He", "She", "It", "They", "We", "You", "His", "Her", "Its", "Their", "In", "At", "On", "But", "And", "However", "If", "When", "What", "After", "As"]
+    """The This That These Those There He She It They We You His Her Its Their In At On But
+    And However If When What After As""".split()
 )
 _LINE_BREAK = re.compile(r"[\n\r\f\u2028\u2029]\s*+")
 _WRAPPED_LINE = range(55, 130)

@@ -76,7 +76,7 @@ def train(
         checkpoint = run.checkpoint_for(target)
         if checkpoint.path.exists() and not resume:
             raise LettertagError(
-                f"{checkpoint.path} is from an unfinished run. Pass --resume to go on, or delete it."
+                f"{checkpoint.path} is from an unfinished run. Pass --resume, or delete it."
             )
         try:
             run.train_into(draft, checkpoint, device)

@@ -27,7 +27,7 @@ def model_card(config: ModelConfig, record: dict[str, Any]) -> str:
         "Pretrained vectors": record["vectors"] or "none",
         "Network": f"character encoder {recipe['encoder']}, {record['parameters']:,} parameters",
         "Epoch kept": f"{record['best_epoch']} of {len(record['history'])}, seed {record['seed']}",
-        "Document context": "on" if config.context.label else "off",
+        "Document context": "on" if config.context_weight else "off",
         f"Dev {dev['metric']}": f"{100 * dev['score']:.2f} ({dev['rule']})",
     }
     lines = "\n".join(f"- {_plain(name)}: {_plain(value)}" for name, value in facts.items())

@@ -37,7 +37,7 @@ class Checkpoint:
     def load(self) -> tuple[Groups, list[dict[str, float]]]:
         tensors: Groups = {}
         try:
-            with safetensors.safe_open(self.path, "pt") as file:  # type: ignore[no-untyped-call]
+            with safetensors.safe_open(self.path, "pt") as file:
                 identity, history = (
                     json.loads(file.metadata()[k]) for k in ("identity", "history")
                 )

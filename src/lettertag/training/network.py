@@ -46,7 +46,7 @@ class TrainableNetwork(nn.Module):
     ) -> None:
         super().__init__()
         self.recipe, self._vectors = recipe, vocabulary.vectors
-        self.inputs = WordInputs(config, vocabulary.index)
+        self.inputs = WordInputs(config, vocabulary.vector_index)
         self.word_encoder = WordEncoder(
             char_encoder=build_encoder(recipe),
             n_chars=self.inputs.alphabet.size,
@@ -99,6 +99,7 @@ class TrainableNetwork(nn.Module):
 
     def prepare(self, sentences: list[Array], rng: np.random.Generator) -> Batch:
         flat = np.concatenate(sentences)
+        uses: Array
         if self.recipe.per_token:
             words, tokens, uses = flat[:, WORD], np.arange(len(flat)), np.ones(len(flat))
         else:
@@ -107,9 +108,12 @@ class TrainableNetwork(nn.Module):
             words, uses = np.append(words, [-2, -1]), np.append(uses, [len(sentences)] * 2)
         if len(words) == 1:  # Batch normalisation needs two characters.
             words, uses = np.repeat(words, 2), np.append(uses, 0)
-        rows = self._rows[words]
-        rows[rng.random(len(rows)) < self.recipe.word_dropout] = UNKNOWN_ROW
-        chars = self._chars[words, : self._n_chars[words].max()]
+        rows, chars = self._rows[words], self._chars[words, : self._n_chars[words].max()]
+        # A masked word shows only its shape, as a name never seen before might.
+        masked = rng.random(len(rows)) < self.recipe.word_masking
+        rows[masked | (rng.random(len(rows)) < self.recipe.word_dropout)] = UNKNOWN_ROW
+        hidden = masked[:, None] | (rng.random(chars.shape) < self.recipe.char_masking)
+        chars[hidden] = self.inputs.alphabet.masked_ids[chars[hidden]]
         return Batch(chars, rows, uses, tokens, flat[:, STATE], np.array(list(map(len, sentences))))
 
     def forward(self, batch: Batch) -> Tensor:
@@ -124,11 +128,6 @@ class TrainableNetwork(nn.Module):
         edges = encoded[-2:] if self.recipe.sentence_edges else None
         scores = self.context_encoder(words, self._tensor(batch.lengths), edges)
         scores = scores.flatten(end_dim=1).index_select(0, self._tensor(np.flatnonzero(real)))
-        if self.recipe.margin:  # Gold has to win by this much at each word.
-            gold = self._tensor(batch.gold)[:, None]
-            scores = scores.float().scatter_add(
-                1, gold, torch.full_like(gold, -self.recipe.margin, dtype=torch.float32)
-            )
         loss: Tensor = self.crf(scores, batch.gold, bounds_of(batch.lengths))
         if gate is not None and self.recipe.cosine_weight:
             # Σ_t g_t (1 - cos(m_t, stop_gradient(x_t))), where g_t is 0 for the unknown word.

@@ -51,20 +51,21 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     min_word_count: Size = 2
     min_char_count: Size = 2
     # Regularisation
-    char_dropout: Rate = 0.15
-    word_dropout: Rate = 0.05
+    char_dropout: Rate = 0.3
+    char_masking: Rate = 0.03
+    word_masking: Rate = 0.02
+    word_dropout: Rate = 0.03
     feature_dropout: Rate = 0.3
-    input_dropout: Rate = 0.2
-    output_dropout: Rate = 0.3
-    swap_rate: Rate = 0.15
-    margin: Amount = 0.0
+    input_dropout: Rate = 0.25
+    output_dropout: Rate = 0.4
+    swap_rate: Rate = 0.25
     cosine_weight: Amount = 1.0
     per_token: bool = False
     # Optimisation
     optimizer: Literal["adamw", "sgd", "adadelta"] = "adamw"
-    learning_rate: Amount = 4e-3
+    learning_rate: Amount = 5e-3
     momentum: Rate = 0.9
-    weight_decay: Amount = 0.05
+    weight_decay: Amount = 0.2
     schedule: Literal["linear", "inverse"] = "linear"
     rate_decay: Amount = 0.0
     clip_norm: Amount = 1.0
@@ -89,10 +90,10 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         """Replace each `auto` size by one that suits this much training data."""
         sizes = {}
         if self.batch_size == "auto":
-            words = min(max(n_words // 50, 100), 600)
+            words = min(max(n_words // 50, 100), 900)
             sizes["batch_size"] = words if self.batching == "similar" else 32
         if self.epochs == "auto":
-            sizes["epochs"] = min(max(round(5_000_000 / n_words), 6), 40)
+            sizes["epochs"] = min(max(round(5_700_000 / n_words), 6), 40)
         return msgspec.structs.replace(self, **sizes)
 
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from lettertag import __version__
 from lettertag.errors import LettertagError
 from lettertag.runtime import folder as files
-from lettertag.runtime.config import ContextWeights, ModelConfig
+from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoder import Network
 from lettertag.runtime.tagger import Tagger
 from lettertag.scoring import Metric, Scores, evaluate
@@ -36,9 +36,7 @@ from lettertag.training.saving import export_model, write_json, write_model
 from lettertag.training.vector_files import read_vectors
 from lettertag.training.vocabulary import Vocabulary, build_vocabulary
 
-_CONTEXT_CANDIDATES = [
-    ContextWeights(label, label * share) for label in (2.0, 4.0, 6.0) for share in (0.0, 0.5)
-]
+_CONTEXT_WEIGHTS = (2.0, 3.5, 5.0)
 
 
 def _find_device(name: str) -> torch.device:
@@ -54,7 +52,7 @@ def _isolated_torch(threads: int, seed: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.random.fork_rng(devices=[]), torch.enable_grad():
             torch.manual_seed(seed)
             yield
     finally:
@@ -102,6 +100,7 @@ class Run:
             has_spans=examples.has_spans,
             alphabet=vocabulary.alphabet,
             word_edges=recipe.word_edges,
+            char_shapes=recipe.char_masking > 0 or recipe.word_masking > 0,
             zero_digits=recipe.zero_digits,
             case_fallback=recipe.case_fallback,
             conventions=self._conventions,
@@ -121,9 +120,10 @@ class Run:
             write_json(folder / files.SPLIT, self._split.record, None)
         (folder / files.CARD).write_text(model_card(config, record), "utf-8")
         files.seal(folder)
+        context = "on" if config.context_weight else "off"
         self._progress.say(
             f"Kept epoch {record['best_epoch']}: dev {record['dev']['metric']} "
-            f"{100 * scores.score:.2f}, document context {'on' if config.context.label else 'off'}, "
+            f"{100 * scores.score:.2f}, document context {context}, "
             f"{duration(record['seconds'])} in all."
         )
 
@@ -144,8 +144,8 @@ class Run:
         if pretrained:
             running, distinct = vocabulary.coverage
             self._progress.say(
-                f"Vectors: {len(pretrained.words):,} words, {vocabulary.vectors.width} wide; coverage "
-                f"of the training words {running:.1%}, of the distinct ones {distinct:.1%}."
+                f"Vectors: {len(pretrained.words):,} words, {vocabulary.vectors.width} wide; "
+                f"coverage of the training words {running:.1%} ({distinct:.1%} of distinct ones)."
             )
         return vocabulary
 
@@ -157,7 +157,7 @@ class Run:
         """Context stays off unless it helps on the dev data."""
         candidates = [config]
         if self._recipe.context and any(len(doc.sentences) > 1 for doc in self._unlabelled_dev):
-            candidates += [replace(config, context=weights) for weights in _CONTEXT_CANDIDATES]
+            candidates += [replace(config, context_weight=w) for w in _CONTEXT_WEIGHTS]
         tried = ((candidate, self._score_dev(candidate, network)) for candidate in candidates)
         return max(tried, key=lambda pair: pair[1].score)
 

@@ -52,7 +52,7 @@ def export_model(network: TrainableNetwork, vocabulary: Vocabulary, words: list[
     # Learned word vectors are in the tables already.
     weights = {k: v.cpu().numpy() for k, v in network.state_dict().items() if k != "embedding"}
     return Exported(
-        Tables(transitions, vocabulary.index, vectors, WordIndex.build(stored), table),
+        Tables(transitions, vocabulary.vector_index, vectors, WordIndex.build(stored), table),
         graphs,
         weights,
         {"training": words, "vectors": vocabulary.pretrained_words},

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
+import msgspec
 import numpy as np
 
 from lettertag.crf.kernels import Array
@@ -115,7 +116,7 @@ def _ends_in_fraction(key: str) -> bool:
 
 def _parse(values: list[bytes], width: int) -> Array | None:
     try:
-        matrix = np.loadtxt(values, np.float32, comments=None, ndmin=2, encoding="latin-1")  # type: ignore[arg-type]
+        matrix = np.loadtxt(values, np.float32, comments=None, ndmin=2, encoding="latin-1")
     except ValueError:
         return None
     return matrix if matrix.shape == (len(values), width) and np.isfinite(matrix).all() else None
@@ -149,13 +150,12 @@ def _read_spacy(folder: Path, limit: int, wanted: Container[str]) -> Pretrained:
     if not found:
         raise LettertagError(f"{folder} is not a spaCy model folder: it has no vocab/key2row.")
     require_extra("train", "Reading a spaCy model's vectors", "spacy")
-    import srsly
     from spacy.strings import StringStore
 
     vocabulary = found[0].parent
     try:
         strings = StringStore().from_disk(vocabulary / "strings.json")
-        row_of = srsly.read_msgpack(vocabulary / "key2row")
+        row_of = msgspec.msgpack.decode((vocabulary / "key2row").read_bytes(), type=dict[int, int])
         matrix = np.load(vocabulary / "vectors", mmap_mode="r")
         entries = [(strings[key], row) for key, row in row_of.items() if key in strings]
     except (OSError, ValueError, EOFError) as error:

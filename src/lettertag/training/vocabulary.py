@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 2048
 
 class Vocabulary(NamedTuple):
     alphabet: list[int]
-    index: WordIndex
+    vector_index: WordIndex
     vectors: VectorRows
     pretrained_words: list[str]
     coverage: tuple[float, float]

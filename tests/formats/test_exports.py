@@ -1,0 +1,131 @@
+"""Annotation tools' exports."""
+
+import json
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+import spacy
+from spacy.tokens import DocBin
+
+from lettertag import LettertagError, read
+
+TEXT = "😀 Ada met\r\nBo Lund"
+
+
+@pytest.fixture
+def records(file):
+    return lambda *rows: file("a.jsonl", "\n".join(map(json.dumps, rows)))
+
+
+def spans(documents):
+    return [[(span.text, span.label) for span in document.spans] for document in documents]
+
+
+def task(*annotations):
+    return {"id": 1, "data": {"body": TEXT}, "annotations": list(annotations)}
+
+
+def annotation(*values, **fields):
+    return {"result": [{"type": "labels", "value": value} for value in values]} | fields
+
+
+@pytest.mark.parametrize(("start", "end"), [(11, 18), (12, 19), (10, 17), (14, 21)])
+def test_the_unit_of_offsets_is_found(records, start, end):
+    quoted = task(annotation({"start": start, "end": end, "text": "Bo Lund", "labels": ["P"]}))
+    unquoted = {"text": TEXT, "label": [[start, end, "P"]]}
+    assert spans(read(records(quoted))) == spans(read(records(unquoted))) == [[("Bo Lund", "P")]]
+
+
+def test_a_stated_unit_is_obeyed(records):
+    path = records({"text": TEXT, "label": [[3, 6, "P"]]})
+    assert spans(read(path)) == [[("Ada", "P")]]
+    assert spans(read(path, offsets="code-points")) == [[("da", "P")]]
+
+
+def test_unlabelled_empty_and_disputed_tasks(file):
+    ada, bo = ({"start": a, "end": b, "labels": ["P"]} for a, b in [(2, 5), (11, 13)])
+    tasks = [
+        task(),
+        task(annotation(ada, was_cancelled=True)),
+        task(annotation()),
+        task(annotation(bo, updated_at="2026-02"), annotation(ada, updated_at="2026-01")),
+        task(annotation(ada, ground_truth=True), annotation(bo, updated_at="2026-02")),
+    ]
+    corpus = read(file("a.json", json.dumps(tasks, indent=1)))
+    documents = list(corpus)
+    assert corpus.format == "label-studio"
+    assert spans(documents) == [[], [("Bo", "P")], [("Ada", "P")]]
+    assert documents[0].is_labelled
+    assert sorted(corpus.notes.counts.values()) == [2, 2]
+
+
+def test_prodigy_gives_one_document_a_task(records):
+    one = {"text": "Ada", "_input_hash": 1, "answer": "accept"}
+    other = {"text": "Bo", "_input_hash": 2, "answer": "accept"}
+    corpus = read(records(one, other, one | {"spans": [{"start": 0, "end": 3, "label": "P"}]}))
+    assert spans(corpus) == [[("Ada", "P")], []]
+    assert "line 3: differs from line 1" in "".join(corpus.notes.lines(5))
+
+
+def test_labels_are_chosen_before_overlaps_are_resolved(records):
+    path = records({"text": "Bank of Oslo", "label": [[0, 12, "ORG"], [8, 12, "LOC"]]})
+    (document,) = corpus = read(path)
+    assert [aside.text for aside in document.set_aside] == ["Oslo"]
+    assert "line 1: LOC 'Oslo' overlaps" in "".join(corpus.notes.lines(5))
+    assert spans(read(path, keep=["LOC"])) == [[("Oslo", "LOC")]]
+
+
+@pytest.mark.parametrize(
+    ("second_line", "message"),
+    [
+        ('{"text": "a", "label": [[0, 9, "X"]]}', "do not fit"),
+        (
+            '{"text": "a b", "spans": [{"start": 0, "end": 1, "label": "X", "text": "b"}]}',
+            "point at",
+        ),
+        ('{"text": "ab", "label": [[1, 0, "X"]]}', "ends before"),
+        ('{"text": "a", "label": [[0, "X"]]}', "Each span is"),
+        ('{"text": "a", "label": [', "not valid JSON"),
+        ('{"note": 3}', "no text"),
+        ("[1]", "expected a JSON object"),
+        ('{"text": ' + "[" * 100_000, "nested too deeply"),
+    ],
+    ids=range(8),
+)
+def test_bad_records_name_their_line(file, second_line, message):
+    with pytest.raises(LettertagError, match=f"a.jsonl, line 2: .*{message}"):
+        list(read(file("a.jsonl", '{"text": "a", "label": []}\n' + second_line)))
+
+
+def test_integer_tags_need_names(records):
+    path = records({"tokens": ["Ada"], "ner_tags": [1]})
+    with pytest.raises(LettertagError, match="--labels"):
+        list(read(path))
+    assert spans(read(path, labels=["O", "B-P"])) == [[("Ada", "P")]]
+
+
+def test_a_brat_folder(file, tmp_path):
+    file("a.txt", "\ufeffleft and right\nlung")
+    file("a.ann", "T1\tPart 1 5;16 20\tleft lung\nT2\tPart 10 15;16 20\tright lung\n")
+    file("b.txt", "Nobody has seen this.")
+    (document,) = corpus = read(tmp_path)
+    assert spans([document]) == [[("right\nlung", "Part")]]
+    assert [(a.text, a.reason) for a in document.set_aside] == [("left lung", "is discontinuous")]
+    assert corpus.notes.counts["texts that nobody has labelled"] == 1
+
+
+@pytest.mark.parametrize("kind", ["Sequence", "List"])
+def test_parquet_names_come_from_its_metadata(tmp_path, kind):
+    feature = {"feature": {"names": ["O", "B-P"], "_type": "ClassLabel"}, "_type": kind}
+    metadata = {"huggingface": json.dumps({"info": {"features": {"ner_tags": feature}}})}
+    table = pyarrow.table({"tokens": [["Ada", "ran"]], "ner_tags": [[1, 0]]}, metadata=metadata)
+    pyarrow.parquet.write_table(table, tmp_path / "a")
+    assert spans(read(tmp_path / "a")) == [[("Ada", "P")]]
+
+
+def test_a_docbin_from_spacy(file):
+    doc = spacy.blank("en")("Ada  ran.")
+    doc.ents = [doc.char_span(0, 3, "P")]
+    (document,) = read(file("a.spacy", DocBin(docs=[doc]).to_bytes()))
+    assert (document.text, document.sentences[0].tags) == ("Ada  ran.", ["B-P", "O", "O"])

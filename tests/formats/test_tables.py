@@ -1,0 +1,58 @@
+import csv
+
+import pytest
+
+from lettertag import Document, LettertagError, read, write
+
+CLEAN = 'sentence_id,word,tag\n1,Ada,B-PER\n1,",",O\n2,"""",O\n2,NA,B-LOC\n'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "Export of May\n\n" + CLEAN.replace("\n2,N", "\n,,\n2,N"),
+        CLEAN.replace("sentence_id,word,tag", "Sentence #, Token, LABEL").replace(",B", ", B"),
+        'sep=;\r\nid;word;tag;\r\n1;Ada;B-PER;\r\n1;,;O;\r\n2;"""";O;\r\n2;NA;B-LOC;\r\n',
+        'tag\tword\nB-PER\tAda\nO\t,\n\nO\t"\nB-LOC\tNA\n',
+        'word|pos|ner\nAda|N|B-PER\n,|P|O\n||\n""""|P|O\nNA|N|B-LOC\n',
+        """tokens,ner_tags\n"['Ada', ',']","['B-PER', 'O']"\n"['""', 'NA']","['O', 'B-LOC']"\n""",
+    ],
+)
+def test_tables_as_people_save_them(file, content):
+    expected = [
+        Document.from_words([["Ada", ","]], [["B-PER", "O"]]),
+        Document.from_words([['"', "NA"]], [["O", "B-LOC"]]),
+    ]
+    assert list(read(file("a.csv", content))) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,b\n1,2\n", "--word-column"),
+        (CLEAN + "2,1,200,O\n", "line 6: this row has 4 cells"),
+        (CLEAN + '2,",O\n2,x,O\n', "line 6"),
+        (CLEAN + '2,",O\n2,",O\n', "line 6"),
+        (CLEAN + "2,x,\n", "line 6: a word has no tag"),
+    ],
+)
+def test_bad_tables(file, content, message):
+    with pytest.raises(LettertagError, match=message):
+        list(read(file("a.csv", content)))
+
+
+def test_a_table_of_texts(file):
+    (document,) = read(file("a.csv", 'id,Review\n7,"Good.\r\nVery, good."\n'), word_column="review")
+    assert document.text == "Good.\r\nVery, good."
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
+def test_formulas_stay_text(tmp_path, name):
+    words = ["=SUM(A1)", "+1", "-", "@ada", "'=1", "'s"]
+    document = Document.from_words([words], [["=x", *"aaaaa"]])
+    write([document], tmp_path / name)
+    with (tmp_path / name).open(newline="") as table:
+        rows = list(csv.reader(table, delimiter="\t" if "tsv" in name else ","))
+    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
+    assert list(read(tmp_path / name)) == [document]

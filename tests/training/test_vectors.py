@@ -1,0 +1,76 @@
+import gzip
+
+import numpy as np
+import pytest
+import spacy
+
+from lettertag import LettertagError
+from lettertag.runtime.vectors import WordIndex
+from lettertag.training.vector_files import read_vectors
+from lettertag.training.vocabulary import quantise
+
+WORDS = ["the", ". . .", "Köln", "route 66", "number"]
+MATRIX = np.arange(15, dtype=np.float32).reshape(5, 3) / 8 - 1
+GLOVE = "".join(f"{w} {' '.join(map(str, row))}\n" for w, row in zip(WORDS, MATRIX, strict=True))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        GLOVE,
+        "5 3\n" + GLOVE.replace("\n", " \n"),
+        "\ufeff" + GLOVE.replace("\n", "\r\n") + "\r\n",
+        gzip.compress(GLOVE.encode()),
+    ],
+)
+def test_text_files(file, content):
+    words, rows, matrix = read_vectors(file("v", content), 100, ())
+    assert words == WORDS
+    np.testing.assert_array_equal(matrix[rows], MATRIX)
+
+
+@pytest.mark.parametrize("ending", [b"\n", b""])
+def test_word2vec_binary(file, ending):
+    keys = [word.replace(" ", "_") for word in WORDS]
+    body = b"".join(
+        k.encode() + b" " + v.tobytes() + ending for k, v in zip(keys, MATRIX, strict=True)
+    )
+    words, _, matrix = read_vectors(file("v", b"5 3\n" + body), 100, ())
+    assert words == keys
+    np.testing.assert_array_equal(matrix, MATRIX)
+    with pytest.raises(LettertagError, match="promises 5"):
+        read_vectors(file("v", b"5 3\n" + body[:-5]), 100, ())
+
+
+@pytest.mark.parametrize("row", ["x 1 2", "x 1 oops 3", "x 1 nan 3", "x 0.5 1 2 3", "x"])
+def test_a_bad_row_is_named_by_line(file, row):
+    with pytest.raises(LettertagError, match="line 7"):
+        read_vectors(file("v", f"6 3\n{GLOVE}{row}\n"), 100, ())
+
+
+def test_past_the_limit_only_training_words_are_kept(file):
+    assert read_vectors(file("v", GLOVE), 1, {"köln"}).words == ["the", "Köln"]
+
+
+def test_a_spacy_folder_with_a_word_that_is_one_of_its_symbols(tmp_path):
+    nlp = spacy.blank("en")
+    for word, vector in zip(WORDS, MATRIX, strict=True):
+        nlp.vocab.set_vector(word, vector)
+    nlp.to_disk(tmp_path)
+    words, rows, matrix = read_vectors(tmp_path, 100, ())
+    np.testing.assert_array_equal(matrix[rows[[words.index(word) for word in WORDS]]], MATRIX)
+
+
+@pytest.mark.parametrize(("bits", "width", "error"), [(4, 51, 0.12), (4, 50, 0.12), (8, 50, 0.01)])
+def test_quantised_vectors_stay_close(bits, width, error):
+    matrix = np.random.default_rng(0).normal(3, 2, (200, width)).astype(np.float32)
+    restored = quantise(matrix, bits).take(np.arange(-1, 201))
+    assert not restored[:2].any()
+    assert (restored[2:] - matrix).std() < error * 2
+
+
+def test_case_fallback():
+    index, words = WordIndex.build(["us", "Oslo", "oslo", "US"]), ["US", "OSLO", "Us", "\ud800"]
+    assert index.find(words).tolist() == [3, -1, -1, -1]
+    assert index.find(words, "lower").tolist() == [3, 2, 0, -1]
+    assert index.find(words, "any").tolist() == [3, 1, 0, -1]
