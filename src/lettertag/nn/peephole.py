@@ -23,7 +23,9 @@ def _product(rows: Tensor, weight: Tensor) -> Tensor:
     n_rows, rows = rows.shape[1], rows.to(weight.dtype)
     if n_rows <= 16:
         return torch.bmm(rows, weight)
-    return torch.bmm(functional.pad(rows, (0, 0, 0, steady_rows(n_rows) - n_rows)), weight)[:, :n_rows]
+    return torch.bmm(functional.pad(rows, (0, 0, 0, steady_rows(n_rows) - n_rows)), weight)[
+        :, :n_rows
+    ]
 
 
 class PeepholeRecurrence(torch.autograd.Function):

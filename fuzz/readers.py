@@ -1,0 +1,83 @@
+"""Fuzz one reader: any bytes must give sound documents, which can be written, or our own error.
+
+pip install atheris
+python fuzz/readers.py columns -max_total_time=300
+"""
+
+import contextlib
+import logging
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["lettertag"]):
+    from lettertag import Document, LettertagError
+    from lettertag.formats import read, write
+    from lettertag.formats.options import WriteOptions
+    from lettertag.formats.registry import FORMATS
+    from lettertag.text.annotation import Annotation, annotate
+    from lettertag.text.tokenizer import Tokenizer
+
+TEXT = "😀 Ada King's ship,\r\nthe Oslo. Dr. Bo left!"
+SPANS = [(((2, 10),), "PER"), (((6, 10),), "X"), (((24, 28),), "LOC"), (((2, 5), (13, 17)), "Y")]
+# Each parser's file name, and the formats whose files start it off.
+PARSERS = {
+    "columns": ("input.conll", ["conll", "conllu"]),
+    "tables": ("input.csv", ["csv", "tsv"]),
+    "json": ("input.jsonl", ["jsonl", "tokens", "doccano", "prodigy", "label-studio"]),
+    "brat": ("input.ann", []),
+    "parquet": ("input.parquet", ["parquet"]),
+    "spacy": ("input.spacy", ["spacy"]),
+    "text": ("input.txt", ["conll", "tsv"]),  # Also detection, which sees any file by this name.
+}
+MORE_SEEDS = {
+    "columns": [
+        "-DOCSTART- -X- O\n\n# a\na N I-X\n# N O\n",
+        "# c\n1\ta\tB-X\tO\n2-3\tb\tO\n2\tb\tO\n",
+    ],
+    "tables": ['Title\nid;text;label\n1;"a b";"[[0, 1, ""X""]]"\n', "tokens,tags\n['a'],['O']\n"],
+    "brat": [
+        "T1\tPER 2 10\tAda King\nT2\tY 2 5;13 17\tAda ship\nR1\tr Arg1:T1 Arg2:T2\n#1\tn T1\tx\n"
+    ],
+    "text": [TEXT, "www.a.org/(b) a@b.c U.S. 3.5kg can't :-) 青砚。\n\n“No!” he said..."],
+}
+
+
+def check(path: Path, content: bytes) -> None:
+    path.write_bytes(content)
+    with contextlib.suppress(LettertagError):
+        documents = list(read(path))
+        for document in documents:
+            for sentence in document.sentences:
+                assert [document.text[a:b] for a, b in sentence.offsets] == sentence.words
+                assert len(sentence.tags) in (0, len(sentence.words))
+            assert all(document.text[s.start : s.end] == s.text for s in document.spans)
+        writers = [form.to_text for form in FORMATS.values() if form.to_text]
+        options = WriteOptions(predicted=len(content) % 2 == 0)
+        "".join(writers[len(content) % len(writers)](documents, options))
+
+
+def main() -> None:
+    logging.disable()
+    parser, *flags = sys.argv[1:]
+    name, formats = PARSERS[parser]
+    raw = annotate(TEXT, Tokenizer().split(TEXT), [Annotation(*span) for span in SPANS])
+    split = Document.from_words([["Ada", "#", "ran"], ["Oslo"]], [["B-X", "I-X", "O"], ["B-Y"]])
+    with tempfile.TemporaryDirectory() as scratch:
+        seeds = Path(scratch, "seeds")
+        seeds.mkdir()
+        for form in formats:
+            write([split, raw], seeds / form, form)
+        for number, content in enumerate(MORE_SEEDS.get(parser, [])):
+            (seeds / str(number)).write_bytes(content.encode())
+        Path(scratch, "input.txt").write_bytes(TEXT.encode())
+        atheris.Setup(
+            [sys.argv[0], str(seeds), *flags], lambda data: check(Path(scratch, name), data)
+        )
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
