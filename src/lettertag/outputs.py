@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,51 +22,60 @@ def refuse_inputs(target: Path, inputs: Iterable[str | os.PathLike[str]]) -> Non
             raise LettertagError(f"{target} would replace the input {source}. Name another output.")
 
 
-def _refuse_occupied(target: Path, overwrite: bool) -> None:
-    if target.is_dir():
-        occupied = any(target.iterdir())
-    else:
-        occupied = target.exists() and target.stat().st_size > 0
-    if occupied and not overwrite:
-        raise LettertagError(f"{target} exists already. Name another output, or pass --overwrite.")
+@contextmanager
+def _writing(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        cause = error.strerror or error
+        raise LettertagError(f"Cannot write {target}: {cause}. Name another output.") from error
+
+
+def check_output(target: Path, *, overwrite: bool = False, folder: bool = False) -> None:
+    """Refuse a place that is taken or cannot be written. It leaves no trace, so call it early."""
+    with _writing(target):
+        if target.exists():
+            if target.is_dir() != folder:
+                kind = "folder" if folder else "file"
+                raise LettertagError(f"{target} is not a {kind}. Name another output.")
+            if not overwrite and (any(target.iterdir()) if folder else target.stat().st_size):
+                raise LettertagError(f"{target} exists. Name another output, or pass --overwrite.")
+        if not _is_stream(target):
+            parent = next(path for path in target.resolve().parents if path.exists())
+            tempfile.TemporaryFile(dir=parent).close()
+
+
+def _is_stream(target: Path) -> bool:
+    """A device or a pipe cannot be replaced, and holds nothing to lose."""
+    return target.exists() and not (target.is_file() or target.is_dir())
 
 
 @contextmanager
 def staged(target: Path, *, overwrite: bool = False, folder: bool = False) -> Iterator[Path]:
-    """Yield an empty file or folder beside `target`, which takes its place if the block succeeds.
-
-    A place that cannot be written is found on entry, before any work is done.
-    """
-    try:
-        if target.exists() and target.is_dir() != folder:
-            kind = "folder" if folder else "file"
-            raise LettertagError(f"{target} is not a {kind}. Name another output.")
-        if not folder and target.exists() and not target.is_file():
-            yield target  # A device or a pipe cannot be replaced, and holds nothing to lose.
+    """Yield an empty file or folder beside `target`, to take its place if all goes well."""
+    check_output(target, overwrite=overwrite, folder=folder)
+    with _writing(target):
+        if _is_stream(target):
+            yield target
             return
-        _refuse_occupied(target, overwrite)
         final = target.resolve()
         final.parent.mkdir(parents=True, exist_ok=True)
-        draft = final.with_name(f".draft-{secrets.token_hex(4)}-{final.name}")
+        draft = final.with_name(f".draft-{secrets.token_hex(4)}-{final.name[-100:]}")
         if folder:
             draft.mkdir()
         else:
             draft.touch()
         try:
             yield draft
-            _refuse_occupied(target, overwrite)
+            check_output(target, overwrite=overwrite, folder=folder)
             _replace(final, draft)
         finally:
             if folder:
                 shutil.rmtree(draft, ignore_errors=True)
             else:
                 draft.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise LettertagError(
-            f"Cannot write {target}: {error.strerror or error}. Name another output."
-        ) from error
 
 
 def _replace(final: Path, draft: Path) -> None:

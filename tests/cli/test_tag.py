@@ -9,7 +9,8 @@ import pytest
 import lettertag
 
 TEXT = "We sailed from London at dawn."
-CONLLU = "# text = from Oslo\n1\tfrom\tfrom\tADP\t_\t_\t2\tcase\t_\t_\n2\tOslo\t_\tPROPN\t_\t_\t0\troot\t_\tA=b\n"
+CONLLU = "# text = from Oslo\n1\tfrom\tfrom\tADP\t_\t_\t2\tcase\t_\t_\n"
+CONLLU += "2\tOslo\t_\tPROPN\t_\t_\t0\troot\t_\tA=b\n"
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import pytest
 
@@ -24,6 +25,8 @@ def spans(documents):
         "My export\n\nWord\tTag\n" + CLEAN,
         "token label\n" + CLEAN.replace("\t", " "),
         gzip.compress(CLEAN.encode()),
+        CLEAN.replace("\t", ";"),
+        re.sub(r"\S+", r'"\g<0>"', CLEAN),
     ],
 )
 def test_files_as_people_save_them(file, content):
@@ -42,13 +45,14 @@ def test_files_as_people_save_them(file, content):
         (CLEAN + "#lost\n", "line 7"),
         (CLEAN + "oops\tPER\n", "line 7: 'PER' is not a span tag"),
         ("a B-X\nNew York B-X\nb O\nc O\n", "line 2"),
+        ("B-X\tAda\nO\tran\nO\toff\n", "--word-column"),
         (CLEAN.replace("\n", "\r"), "CR alone"),
         (CLEAN.encode("utf-16"), "--encoding"),
         (gzip.compress(CLEAN.encode())[:-9], "Cannot read"),
         ("".join(f"w\tT{n}\n\n" for n in range(1001)), "limit of 1,000"),
         ("a" * 10_000_001 + "\tO\n", "limit of 10,000,000"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_bad_files_are_refused_with_their_name(file, content, message):
     with pytest.raises(LettertagError, match=message) as refusal:

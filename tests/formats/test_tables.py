@@ -34,6 +34,7 @@ def test_tables_as_people_save_them(file, content):
         (CLEAN + "2,1,200,O\n", "line 6: this row has 4 cells"),
         (CLEAN + '2,",O\n2,x,O\n', "line 6"),
         (CLEAN + '2,",O\n2,",O\n', "line 6"),
+        (CLEAN + "stray\n", "line 6: this row has no cell for 'word'"),
         (CLEAN + "2,x,\n", "line 6: a word has no tag"),
     ],
 )

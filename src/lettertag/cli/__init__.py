@@ -1,5 +1,6 @@
 """The command line. Each command is a module here with a function `run`."""
 
+import io
 import logging
 import sys
 from importlib import import_module
@@ -39,8 +40,10 @@ def main(arguments: list[str] | None = None) -> None:
     log = logging.getLogger("lettertag")
     log.setLevel(logging.INFO)
     log.handlers = [TellHandler()]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="lettertag")
-    except LettertagError as error:
+    except (LettertagError, OSError) as error:  # The latter if standard output is full.
         tell(f"Error: {error}")
         sys.exit(2)

@@ -6,7 +6,6 @@ from typer import Argument, Option
 from lettertag.analysis.checking import check
 from lettertag.cli import options, terminal
 from lettertag.formats import Corpus, ReadOptions
-from lettertag.formats.json_stream import to_json
 
 
 @options.reads_files
@@ -19,7 +18,7 @@ def run(
     """Show what files hold, and what in them may spoil training or scores."""
     results = check([Corpus(file, reading, quiet=True) for file in files])
     if as_json:
-        terminal.say(to_json([findings.as_dict() for findings in results]))
+        terminal.say_json([findings.as_dict() for findings in results])
         return
     for findings in results:
         terminal.say(

@@ -10,8 +10,7 @@ from typer import Argument, Option
 from lettertag.cli import options, terminal
 from lettertag.errors import LettertagError
 from lettertag.formats import Corpus, ReadOptions
-from lettertag.formats.json_stream import to_json
-from lettertag.outputs import refuse_inputs, staged
+from lettertag.outputs import check_output, refuse_inputs, staged
 from lettertag.scoring import Counts, Scores, evaluate
 from lettertag.scoring.mistakes import KINDS, NOTHING, confusion, find_mistakes
 from lettertag.scoring.vocabulary import vocabulary_breakdown
@@ -83,6 +82,7 @@ def run(
         raise LettertagError("Give either --model FOLDER or --predicted FILE.")
     if html:
         refuse_inputs(html, filter(None, [gold, predicted, alternatives]))
+        check_output(html, overwrite=overwrite)
     guesses: Iterable[Document]
     if predicted:
         # A tagged copy has every record of the gold file, labelled or not.
@@ -121,7 +121,7 @@ def run(
     if as_json:
         groups = {name: counts.as_dict() for name, counts in (vocabulary or {}).items()}
         more = {"errors": errors, "confusion": confusion(scores), "vocabulary": groups}
-        terminal.say(to_json({"title": title} | scores.as_dict() | more))
+        terminal.say_json({"title": title} | scores.as_dict() | more)
     else:
         terminal.say(title, "")
         _report(scores, vocabulary, errors)

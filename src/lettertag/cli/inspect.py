@@ -1,5 +1,6 @@
 from pathlib import Path
-from typing import Annotated
+from statistics import fmean
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -7,7 +8,6 @@ from lettertag.analysis.inspection import character_weights, neighbours
 from lettertag.cli import options, terminal
 from lettertag.errors import LettertagError
 from lettertag.formats import read
-from lettertag.formats.json_stream import to_json
 from lettertag.reports.plots import plot_gate
 from lettertag.runtime.model import Model
 
@@ -34,27 +34,27 @@ def run(
 ) -> None:
     """Show words' nearest neighbours under the character encoder, or the model's record."""
     opened = Model(model)
-    if not words:
-        if gate:
+    result: dict[str, Any]
+    if gate:
+        if not words:
             raise LettertagError("Name the words to draw, after the model.")
-        record = {key: v for key, v in opened.training.items() if key not in ("history", "dev")}
-        facts = record | {"dev_score": opened.training["dev"]["score"]}
-        lines = [f"{key}: {value}" for key, value in (facts.pop("recipe") | facts).items()]
-        terminal.say(*([to_json(opened.training)] if as_json else lines))
-    elif gate:
         weights = character_weights(opened, words)
         plot_gate(words, weights, gate, overwrite=overwrite)
-        means = [
-            f"{w}: mean weight on characters {r.mean():.2f}"
-            for w, r in zip(words, weights, strict=True)
-        ]
-        terminal.say(
-            *([to_json(dict(zip(words, weights.tolist(), strict=True)))] if as_json else means)
-        )
+        result = dict(zip(words, weights.tolist(), strict=True))
+        shown = {
+            word: f"mean weight on characters {fmean(row):.2f}" for word, row in result.items()
+        }
+    elif words:
+        result = neighbours(opened, words, _candidates(opened, among), count)
+        shown = {
+            query: ", ".join(f"{word} ({cosine:.3f})" for word, cosine in nearest)
+            for query, nearest in result.items()
+        }
     else:
-        found = neighbours(opened, words, _candidates(opened, among), count)
-        lines = [
-            f"{query}: {', '.join(f'{word} ({cosine:.3f})' for word, cosine in nearest)}"
-            for query, nearest in found.items()
-        ]
-        terminal.say(*([to_json(found)] if as_json else lines))
+        result = opened.training
+        facts = {key: value for key, value in result.items() if not isinstance(value, dict | list)}
+        shown = result["recipe"] | facts | {"dev score": result["dev"]["score"]}
+    if as_json:
+        terminal.say_json(result)
+    else:
+        terminal.say(*(f"{key}: {value}" for key, value in shown.items()))

@@ -16,7 +16,7 @@ from lettertag.outputs import refuse_inputs
 from lettertag.runtime.tagger import load
 from lettertag.text.document import Document
 
-_FEW_CHARS = 5000  # Up to here, plain Python finishes before Numba would have loaded.
+_FEW_CHARS = 1000  # Up to here, plain Python finishes before Numba would have loaded.
 
 
 def _documents(corpus: Corpus) -> Iterator[Document]:

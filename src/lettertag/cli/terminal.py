@@ -1,5 +1,6 @@
 """Printing users' text safely."""
 
+import json
 import logging
 import sys
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,10 @@ _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 
 def say(*lines: str) -> None:
     typer.echo(printable("\n".join(lines)))
+
+
+def say_json(value: object) -> None:
+    typer.echo(json.dumps(value))  # In ASCII, which every terminal and locale passes unchanged.
 
 
 def tell(message: str) -> None:

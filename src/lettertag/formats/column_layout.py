@@ -62,6 +62,11 @@ class Sample:
         cells = [row[column] for row in self.rows if len(row) > max(column, 1)]
         return sum(map(bool, map(parse_tag, cells))) > 0.7 * len(cells)
 
+    def has_labelled_spans(self, column: int) -> bool:
+        """Stricter: bare letters like `I` and `O` may well be words."""
+        tags = [parse_tag(row[column]) for row in self.rows[:200] if len(row) > column]
+        return len(tags) > 2 and all(tags) and any(tag and tag[1] for tag in tags)
+
     @cached_property
     def is_indexed(self) -> bool:
         """Whether the first column counts the words of each sentence."""
@@ -134,5 +139,15 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
         tag = next(filter(sample.has_span_tags, later), later[0] if later else None)
     else:
         tag = width - 1 if width - 1 != word else None
+    if options.word_column is None and sample.has_labelled_spans(word):
+        raise source.error(None, f"column {word + 1} holds tags, not words. Give --word-column.")
+    if (
+        choice is None
+        and isinstance(tag, int)
+        and not (options.ignore_labels or sample.has_span_tags(tag))
+    ):
+        for column in filter(sample.has_labelled_spans, range(width)):
+            kind = "columns of span tags that are not read; --tag-column chooses one"
+            source.note(kind, None, f"column {column + 1}")
     lenient = not indexed and (word, tag) == (0, width - 1) and sample.has_span_tags(-1)
     return ColumnLayout(sample.tabs, width, widest, indexed, conllu, word, tag, lenient)

@@ -41,8 +41,7 @@ def misc_value(cell: str, key: str) -> str | None:
 
 class _Parser:
     def __init__(self, source: Source) -> None:
-        if "\r" in source.head.rstrip() and "\n" not in source.head:
-            raise source.error(1, "lines end in CR alone. Save the file with LF or CRLF line ends.")
+        source.refuse_lone_returns()
         sample = Sample(source)
         self.layout = find_layout(source, sample)
         self._source, self._header = source, sample.header

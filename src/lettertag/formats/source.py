@@ -47,6 +47,10 @@ class Source:
     def note(self, kind: str, line: int | None, detail: str = "") -> None:
         self.notes.add(kind, self.name, line, detail)
 
+    def refuse_lone_returns(self) -> None:
+        if "\n" not in self.head and "\r" in self.head.rstrip():
+            raise self.error(1, "lines end in CR alone. Save the file with LF or CRLF line ends.")
+
     def byte_blocks(self) -> Iterator[bytes]:
         return chain([self.head_bytes], self._rest)
 

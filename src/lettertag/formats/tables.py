@@ -59,7 +59,21 @@ def find_header(source: Source, *, is_table: bool) -> Header | None:
                     best = best or header
         if not is_table and any(parse_tag(cell) for cell in text.split()[1:][-1:]):
             break  # These are words with their tags already.
-    return best
+    return best or _implied_header(source)
+
+
+def _implied_header(source: Source) -> Header | None:
+    """Rows of exactly a word and a span tag need no header."""
+    lines = [line for line in source.head_lines[:50] if line.strip(" \t,;")]
+    for delimiter in "\t,;":
+        row = re.compile(
+            rf'(?:"(?:[^"]|"")*+"|[^"{delimiter} ]*+){delimiter}("?)([^"{delimiter}\s]++)\1'
+        )
+        found = [match for match in map(row.fullmatch, lines) if match and parse_tag(match[2])]
+        # Unquoted cells between tabs are CoNLL columns.
+        if lines and len(found) == len(lines) and (delimiter != "\t" or found[0][1]):
+            return Header(0, delimiter, ["word", "tag"], False)
+    return None
 
 
 def _rows(source: Source, header: Header, lines: Iterator[str], *, by_line: bool) -> Rows:
@@ -88,7 +102,7 @@ def _rows(source: Source, header: Header, lines: Iterator[str], *, by_line: bool
         ) from error
 
 
-def _tidy(source: Source, header: Header, rows: Rows) -> Rows:
+def _tidy(source: Source, header: Header, rows: Rows, word: int) -> Rows:
     """Rows as wide as the header; empty ones have no cells."""
     width = len(header.names)
     for line, row in rows:
@@ -100,11 +114,14 @@ def _tidy(source: Source, header: Header, rows: Rows) -> Rows:
             )
         if not "".join(row).strip(" \t"):
             yield line, []
-        elif width == 1 or row != header.names:
+        elif len(row) <= word:
+            raise source.error(line, f"this row has no cell for {header.names[word]!r}. Mend it.")
+        elif width == 1 or not header.line or row != header.names:
             yield line, [*map(unguard, row[:width]), *[""] * (width - len(row))]
 
 
 def read_table(source: Source) -> Iterator[Document]:
+    source.refuse_lone_returns()
     header = find_header(source, is_table=True)
     if header is None:
         raise source.error(
@@ -132,7 +149,7 @@ def read_table(source: Source) -> Iterator[Document]:
         return _WordTable(source, header, sample, word, tag).read()
     rows = _rows(source, header, source.lines(keep_ends=True), by_line=False)
     return read_records(
-        source, _records(source, header, _tidy(source, header, rows), is_listed, word)
+        source, _records(source, header, _tidy(source, header, rows, word), is_listed, word)
     )
 
 
@@ -205,7 +222,7 @@ class _WordTable:
         sentence: list[list[str]] = []
         id_columns = self._documents + self._sentences
         ids, first_line, starts_document = [""] * len(id_columns), 0, True
-        for line, row in _tidy(source, header, rows):
+        for line, row in _tidy(source, header, rows, layout.word):
             # An id may stand on a sentence's first row only.
             new = (
                 [row[at].strip() or old for at, old in zip(id_columns, ids, strict=True)]

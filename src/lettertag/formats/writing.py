@@ -54,7 +54,7 @@ def note_lost_extras(document: Document, options: WriteOptions, *, keeps_fields:
     else:
         records = [] if keeps_fields else records_of(origin)
         lost = any(record.fields.keys() - record.content_keys for record in records)
-    if lost and not options.predicted:
+    if lost and not (options.predicted and keeps_fields):
         note(options, "documents whose other columns, fields or comments are not kept", document)
 
 

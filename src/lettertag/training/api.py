@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lettertag.errors import LettertagError, require_extra
-from lettertag.outputs import staged
+from lettertag.outputs import check_output, staged
 from lettertag.runtime.folder import foreign_files
 from lettertag.runtime.tagger import Tagger, available_threads, load
 from lettertag.training.data import Data, load_split
@@ -27,6 +27,14 @@ def one_vector_source(vectors: PathLike | Sequence[PathLike] | None) -> Path | N
             "a spaCy model folder, or none."
         )
     return sources[0] if sources else None
+
+
+def _check_target(target: Path, overwrite: bool) -> None:
+    if foreign := foreign_files(target):
+        raise LettertagError(
+            f"{target} holds {foreign[0]}, which is no part of a model. Name another output."
+        )
+    check_output(target, overwrite=overwrite, folder=True)
 
 
 def train(
@@ -64,26 +72,25 @@ def train(
     n_threads, target = available_threads(threads), Path(output)
     if not 0 <= seed < 2**63:
         raise LettertagError(f"The seed must be a whole number from 0 to 2**63 - 1, not {seed}.")
-    if foreign := foreign_files(target):
-        raise LettertagError(
-            f"{target} holds {foreign[0]}, which is no part of a model. Name another output."
-        )
-    with staged(target, overwrite=overwrite, folder=True) as draft:
-        split = load_split(data, dev)
-        from lettertag.training.run import Run
+    _check_target(target, overwrite)
+    split = load_split(data, dev)
+    from lettertag.training.run import Run
 
-        run = Run(split, resolved, source, seed=seed, threads=n_threads, progress=progress)
-        checkpoint = run.checkpoint_for(target)
-        if checkpoint.path.exists() and not resume:
-            raise LettertagError(
-                f"{checkpoint.path} is from an unfinished run. Pass --resume, or delete it."
-            )
-        try:
-            run.train_into(draft, checkpoint, device)
-        except KeyboardInterrupt:
-            if checkpoint.path.exists():
-                progress.say("Interrupted. To go on, run the same command with --resume.")
-            raise
+    run = Run(split, resolved, source, seed=seed, threads=n_threads, progress=progress)
+    checkpoint = run.checkpoint_for(target)
+    if checkpoint.path.exists() and not resume:
+        raise LettertagError(
+            f"{checkpoint.path} is from an unfinished run. Pass --resume, or delete it."
+        )
+    try:
+        trained = run.train(checkpoint, device)
+    except KeyboardInterrupt:
+        if checkpoint.path.exists():
+            progress.say("Interrupted. To go on, run the same command with --resume.")
+        raise
+    _check_target(target, overwrite)  # Minutes have passed.
+    with staged(target, overwrite=overwrite, folder=True) as draft:
+        trained.write(draft)
     checkpoint.path.unlink()
     progress.say(f"Saved the model in {target}.")
     return load(target, threads=n_threads)

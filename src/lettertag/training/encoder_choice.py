@@ -40,8 +40,11 @@ def build_encoder(recipe: Recipe) -> CharEncoder | None:
     for option in recipe.encoder_options:
         if option not in known:
             raise LettertagError(suggest(f"option of {recipe.encoder}", option, known))
+    shared = {
+        key: getattr(recipe, key) for key in ("bottleneck_width", "peepholes") if key in known
+    }
     try:
-        encoder = factory(**recipe.encoder_options)
+        encoder = factory(**shared | recipe.encoder_options)
     except (TypeError, ValueError, RuntimeError, ArithmeticError) as error:
         raise LettertagError(
             f"Cannot build {recipe.encoder} with {recipe.encoder_options}: {error}"

@@ -28,6 +28,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     # The network
     encoder: str = "intnet5"
     encoder_options: dict[str, Any] = {}
+    bottleneck_width: Size = 64
     combiner: Literal["concat", "attention"] = "concat"
     project_chars: bool = False
     projection_width: Count = 128

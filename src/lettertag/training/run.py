@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from lettertag import __version__
 from lettertag.errors import LettertagError
-from lettertag.runtime import folder as files
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoder import Network
 from lettertag.runtime.tagger import Tagger
@@ -22,7 +21,6 @@ from lettertag.text.annotation import split_anew
 from lettertag.text.document import without_labels
 from lettertag.text.learning import learn_conventions
 from lettertag.text.tokenizer import Tokenizer
-from lettertag.training.card import model_card
 from lettertag.training.checkpoint import Checkpoint
 from lettertag.training.data import Split, count_words, fingerprint
 from lettertag.training.encoder_choice import is_custom
@@ -32,7 +30,7 @@ from lettertag.training.loop import History, Loop, best_epoch, uses_bfloat16
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.progress import Progress, duration
 from lettertag.training.recipe import Recipe
-from lettertag.training.saving import export_model, write_json, write_model
+from lettertag.training.saving import Trained, export_model
 from lettertag.training.vector_files import read_vectors
 from lettertag.training.vocabulary import Vocabulary, build_vocabulary
 
@@ -91,7 +89,7 @@ class Run:
         }
         return Checkpoint(output, data | {"seed": self._seed} | msgspec.to_builtins(self._recipe))
 
-    def train_into(self, folder: Path, checkpoint: Checkpoint, device_name: str) -> None:
+    def train(self, checkpoint: Checkpoint, device_name: str) -> Trained:
         device, recipe, examples = _find_device(device_name), self._recipe, self._examples
         self._describe_data()
         vocabulary = self._build_vocabulary()
@@ -114,18 +112,13 @@ class Run:
             exported = export_model(network, vocabulary, examples.words)
         config, scores = self._choose_context(config, exported.network(config))
         record = self._record(network, history, scores)
-        write_model(folder, config, exported)
-        write_json(folder / files.TRAINING, record)
-        if self._split.record:
-            write_json(folder / files.SPLIT, self._split.record, None)
-        (folder / files.CARD).write_text(model_card(config, record), "utf-8")
-        files.seal(folder)
         context = "on" if config.context_weight else "off"
         self._progress.say(
             f"Kept epoch {record['best_epoch']}: dev {record['dev']['metric']} "
             f"{100 * scores.score:.2f}, document context {context}, "
             f"{duration(record['seconds'])} in all."
         )
+        return Trained(config, exported, record, self._split.record)
 
     def _describe_data(self) -> None:
         train, dev, held_out = self._split
@@ -173,7 +166,8 @@ class Run:
             "dev_file": None if self._split.record else name_of(self._split.dev[0].file),
             "training_words": count_words(self._split.train),
             "vectors": name_of(self._vectors),
-            "recipe": msgspec.to_builtins(self._recipe),
+            "recipe": msgspec.to_builtins(self._recipe)
+            | {"encoder": name_of(self._recipe.encoder)},
             "seed": self._seed,
             "threads": self._threads,
             "precision": "bfloat16" if bfloat16 else "float32",

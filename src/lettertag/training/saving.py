@@ -17,6 +17,7 @@ from lettertag.runtime.graphs import Graph
 from lettertag.runtime.model import Tables, encode_words, network_of
 from lettertag.runtime.vectors import WordIndex
 from lettertag.training import export
+from lettertag.training.card import model_card
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.vocabulary import Vocabulary
 
@@ -59,18 +60,28 @@ def export_model(network: TrainableNetwork, vocabulary: Vocabulary, words: list[
     )
 
 
-def write_json(path: Path, content: Any, indent: int | None = 1) -> None:
-    path.write_text(json.dumps(content, indent=indent, separators=(",", ": ")), "ascii")
+class Trained(NamedTuple):
+    config: ModelConfig
+    exported: Exported
+    record: dict[str, Any]
+    split: dict[str, Any] | None
 
-
-def write_model(folder: Path, config: ModelConfig, exported: Exported) -> None:
-    write_json(folder / files.CONFIG, msgspec.to_builtins(config, order="deterministic"), None)
-    write_json(folder / files.VOCABULARY, exported.words, None)
-    for name, graph in exported.graphs.items():
-        (folder / name).write_bytes(graph)
-    for name, arrays in (
-        (files.TABLES, exported.tables.flatten()),
-        (files.WEIGHTS, exported.weights),
-    ):
-        contiguous = {key: np.asarray(array, order="C") for key, array in arrays.items()}
-        (folder / name).write_bytes(safetensors.numpy.save(contiguous))
+    def write(self, folder: Path) -> None:
+        tables, graphs, weights, words = self.exported
+        documents = {
+            files.CONFIG: msgspec.to_builtins(self.config, order="deterministic"),
+            files.VOCABULARY: words,
+            files.TRAINING: self.record,
+            files.SPLIT: self.split,
+        }
+        for name, content in documents.items():
+            if content is not None:
+                indent = 1 if name == files.TRAINING else None
+                (folder / name).write_text(json.dumps(content, indent=indent), "ascii")
+        for name, graph in graphs.items():
+            (folder / name).write_bytes(graph)
+        for name, arrays in (files.TABLES, tables.flatten()), (files.WEIGHTS, weights):
+            contiguous = {key: np.asarray(array, order="C") for key, array in arrays.items()}
+            (folder / name).write_bytes(safetensors.numpy.save(contiguous))
+        (folder / files.CARD).write_text(model_card(self.config, self.record), "utf-8")
+        files.seal(folder)
