@@ -14,8 +14,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 WINDOW_WORDS = 1000
 _MARGIN_WORDS = 50
-_BATCH_SENTENCES = 32
-_BATCH_WORDS = 2048
+_BATCH_SENTENCES = 48
+_BATCH_WORDS = 1536
 
 
 def bounds_of(lengths: Array) -> Array:

@@ -1,5 +1,6 @@
 """From split sentences to CRF states, in bounded memory."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import chain, count
 from typing import NamedTuple
@@ -70,9 +71,9 @@ class Decoder:
             sentences, kept = batching.in_windows(sentences)
             lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
         words = list(chain.from_iterable(sentences))
-        numbers = dict(zip(dict.fromkeys(words), count()))
-        distinct = list(numbers)
+        numbers: dict[str, int] = defaultdict(count().__next__)
         word_ids = np.fromiter(map(numbers.__getitem__, words), np.int64, len(words))
+        distinct = list(numbers)
         blocks = self._blocks(lengths, len(words))
 
         def score(block: _Block) -> Array:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from lettertag.crf.kernels import Array
 from lettertag.runtime import folder as files
@@ -84,6 +85,11 @@ class Model:
         int8 = int8 and files.INT8_CONTEXT_GRAPH in self._names
         context = self._open_graph(files.INT8_CONTEXT_GRAPH if int8 else files.CONTEXT_GRAPH)
         return network_of(self.config, self._tables, self._word_graph, context)
+
+    def touch_tables(self) -> None:
+        """Map the pages that tagging reads at random, which in one sweep costs far less."""
+        for array in self._tables.flatten().values():
+            array.reshape(-1).view(np.uint8)[::65_536].sum()
 
     def word_features(self, words: Sequence[str], name: str) -> Array | None:
         """The word encoder's output `characters` or `gate`, or None if the model has none."""

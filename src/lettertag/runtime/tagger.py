@@ -151,8 +151,9 @@ class _SavedTagger(Tagger):
             config = replace(config, context_weight=0.0)
         super().__init__(config, self.model.network(int8=int8), threads=threads, jit=jit)
         self._arguments = (str(self.model.folder.resolve()), threads, int8, context, jit)
-        if jit:  # Load the compiled loops now rather than during the first call.
-            self.tag(Document.from_words([["."], ["."]]))
+        if jit:  # Load the compiled loops and grow the buffers now, not during the first call.
+            self.model.touch_tables()
+            self.tag(Document.from_words([["."] * 32] * 48))
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), self._arguments

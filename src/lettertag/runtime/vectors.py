@@ -18,8 +18,11 @@ _RESPELLINGS: dict[CaseFallback, tuple[Callable[[str], str], ...]] = {
 
 
 def _hashes(words: Sequence[str]) -> Array:
-    digests = [xxh3_64_intdigest(word.encode("utf-8", "surrogatepass")) for word in words]
-    return np.array(digests, np.uint64)
+    try:
+        encoded = list(map(str.encode, words))
+    except UnicodeEncodeError:
+        encoded = [word.encode("utf-8", "surrogatepass") for word in words]
+    return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(words))
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class WordInputs:
         self, words: Sequence[str], vectors: VectorRows, run: Callable[[Array, Array], Array]
     ) -> Array:
         """Apply `run(chars, vectors)` to at least one word, in batches of similar length."""
-        order = np.argsort([len(word) for word in words], kind="stable")
+        order = np.argsort(list(map(len, words)), kind="stable")
 
         def batches() -> Iterator[Array]:
             for start in range(0, len(words), _BATCH_WORDS):

@@ -31,8 +31,9 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     bottleneck_width: Size = 64
     combiner: Literal["concat", "attention"] = "concat"
     project_chars: bool = False
-    projection_width: Count = 128
-    hidden_width: Size = 128
+    # With the two pinned channels of the int8 export, these fill whole vector registers.
+    projection_width: Count = 94
+    hidden_width: Size = 110
     narrow_width: Count = 0
     peepholes: bool = False
     word_edges: bool = False
@@ -80,7 +81,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     # The saved model
     context: bool = True
     int8: bool = True
-    table_words: Size = 60_000
+    table_words: Size = 100_000
 
     def encoder_code(self) -> str | None:
         """A checksum of the user's file, if the encoder is in one."""
