@@ -26,6 +26,7 @@ def measure(words: list[list[str]], tags: list[list[str]], threads: int, rounds:
     for sentence_words, sentence_tags in zip(words, tags, strict=True):
         sentences.append(Sentence(sentence_words))
         for token, tag in zip(sentences[-1], sentence_tags, strict=True):
+            tag = tag.replace("-", "_")  # Or Flair would look for spans rather than word labels.
             token.add_label("tag", tag)
             labels.add_item(tag)
             for char in token.text:

@@ -51,6 +51,7 @@ def test_a_lone_surrogate_stays_valid_json(tag):
     ("name", "content", "form"),
     [
         ("a.conll", "# a comment\nfrom IN B-GOLD\nOslo NNP O\n", "conll"),
+        ("a.conll", "word tag\nfrom B-GOLD\nOslo O\n\n-DOCSTART- O\n\n# the end of it\n", "conll"),
         ("a.iob2", "# sent_id = 1\n1\tfrom\tB-GOLD\t-\n2\tOslo\tO\t-\n", "conll"),
         ("a.conllu", CONLLU, "conllu"),
         ("a.csv", "sentence,word,tag\r\n7,from,B-GOLD\r\n7,Oslo,O\r\n", "csv"),
@@ -62,6 +63,7 @@ def test_a_tagged_file_keeps_all_it_had_and_reads_as_the_predictions(
     path = file(name, content)
     tagged = tag(path, "--to", form)
     new_lines = [line for line in tagged.splitlines() if not line.startswith("# tag_column")]
+    assert len(new_lines) >= len(content.splitlines())
     for old, new in zip(content.splitlines(), new_lines, strict=False):
         assert new.startswith(old.removesuffix("_"))
     (expected,), (found,) = (

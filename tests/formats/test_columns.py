@@ -42,7 +42,7 @@ def test_files_as_people_save_them(file, content):
     [
         ("", "empty"),
         (" \n\n", "empty"),
-        (CLEAN + "#lost\n", "line 7"),
+        (CLEAN + "lost\n", "line 7"),
         (CLEAN + "oops\tPER\n", "line 7: 'PER' is not a span tag"),
         ("a B-X\nNew York B-X\nb O\nc O\n", "line 2"),
         ("B-X\tAda\nO\tran\nO\toff\n", "--word-column"),
@@ -58,6 +58,12 @@ def test_bad_files_are_refused_with_their_name(file, content, message):
     with pytest.raises(LettertagError, match=message) as refusal:
         list(read(file("bad.conll", content)))
     assert "bad.conll" in str(refusal.value)
+
+
+def test_no_hashtag_vanishes_in_silence(file):
+    corpus = read(file("a.conll", CLEAN + "#lost\n#Kiel\t\tB-LOC\n"))
+    assert spans(corpus)[-1] == ("#Kiel", "LOC")
+    assert "line 7: #lost" in "".join(corpus.notes.lines(1))
 
 
 def test_choosing_columns(file):

@@ -132,6 +132,12 @@ def test_a_word_cut_by_a_gold_span_is_no_help(model):
     assert evaluate([gold], [helped]).recall == evaluate([gold], [afresh]).recall == 0
 
 
+def test_unlabelled_sentences_are_not_scored():
+    gold, predicted = (Document.from_words([["a"], ["b"]], [["x"], ["y"]]) for _ in range(2))
+    gold.sentences[1].tags = []
+    assert evaluate([gold], [predicted]).total == Counts(1, 1, 1)
+
+
 def test_kinds_of_error_and_confusion():
     gold = documents("B-A O B-A O B-A I-A O O B-B")
     scores = evaluate(gold, documents("O O B-B O B-A O O B-A B-B"))

@@ -93,6 +93,11 @@ def test_an_export_trains_and_its_conventions_reach_the_tagger(train_small, tmp_
     path = file("a.jsonl", "\n".join(map(json.dumps, rows)))
     tagger = train_small(tmp_path / "m", path, {"epochs": 8})
     assert [span.text for span in tagger.tag("Le 5 mai près d'Arles.").spans] == ["Arles"]
+    # The cut after the apostrophe is now the tagger's own, in memory and through a file.
+    gold = list(lettertag.read(path))
+    lettertag.write(tagger.tag_afresh(gold), tmp_path / "out.jsonl", predicted=True)
+    for predicted in (tagger.tag_many(gold), lettertag.read(tmp_path / "out.jsonl")):
+        assert lettertag.evaluate(gold, predicted).f1 == 1
 
 
 def test_nothing_of_the_users_is_replaced(train_small, tmp_path, file):

@@ -4,12 +4,12 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Option
 
 from lettertag.errors import LettertagError
-from lettertag.formats.options import OffsetUnit, ReadOptions
+from lettertag.formats.options import Division, OffsetUnit, ReadOptions
 
 Threads = Annotated[int | None, Option(min=1, help="How many to use.", show_default="all cores")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier output.")]
@@ -55,9 +55,7 @@ def _read_options(
     keep: Annotated[list[str] | None, _about_files("Read only these labels: PER,ORG.")] = None,
     drop: Annotated[list[str] | None, _about_files("Leave these labels out.")] = None,
     rename: Annotated[list[str] | None, _about_files("Rename labels: PERSON=PER,GPE=LOC.")] = None,
-    documents: Annotated[
-        Literal["auto", "file", "line"], _about_files("What one document of plain text is.")
-    ] = "auto",
+    documents: Annotated[Division, _about_files("What one document of plain text is.")] = "auto",
     offsets: Annotated[OffsetUnit | None, _about_files("What an export's offsets count.")] = None,
 ) -> ReadOptions:
     renamings = [item.rpartition("=") for item in _listed(rename) or ()]

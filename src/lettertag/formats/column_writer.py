@@ -70,9 +70,11 @@ class _Writer:
         if isinstance(origin, ColumnOrigin) and origin.layout == self._layout:
             for sentence, kept in zip(document.sentences, origin.sentences, strict=True):
                 tags = writing.tags_to_write(document, sentence, self._options)
-                lines = kept.lines
+                original, lines = kept.lines, kept.lines
+                if tags and self._column is None and len(lines) > len(tags):
+                    lines = [self._widened(line, origin.layout) for line in lines]
                 for number, tag in zip(kept.words, tags, strict=False):
-                    lines[number] = self._retagged(lines[number], tag, origin.layout)
+                    lines[number] = self._retagged(original[number], tag, origin.layout)
                 yield from (line for line in lines if not line.startswith(TAG_COLUMN_COMMENT))
                 yield ""
                 self._n_sentences += 1
@@ -99,6 +101,12 @@ class _Writer:
             yield f"{TAG_COLUMN_COMMENT}{column}"
         elif layout and layout.indexed and column is None and self._options.predicted:
             yield f"{TAG_COLUMN_COMMENT}{layout.widest + 1}"
+
+    def _widened(self, line: str, layout: ColumnLayout) -> str:
+        """Markers and a header gain the added column too, as conlleval expects."""
+        if line[:1] in ("", "#") or layout.indexed:
+            return line
+        return self._retagged(line, OUTSIDE if is_marker(line) else "predicted", layout)
 
     def _retagged(self, line: str, tag: str, layout: ColumnLayout) -> str:
         row, column = split_row(line, layout.tabs), self._column

@@ -21,6 +21,7 @@ from lettertag.text.document import Document, Sentence
 from lettertag.text.schemes import OUTSIDE, parse_tag
 
 _MOST_LINES = MAX_DOCUMENT_CHARS // 2
+_HASHTAG = re.compile(r"#\w++")
 _NUMBERS = list(map(str, range(1, 500)))
 _NO_WORD = re.compile(r"[0-9]++[-.][0-9]++")  # CoNLL-U's multiword tokens and empty nodes
 
@@ -52,6 +53,7 @@ class _Parser:
         self._has_documents = any(m in head for m in ("\n-DOCSTART-", "\n# newdoc", "\n#newdoc"))
         self._starts_document = True
         self._leading = ""  # Comments and markers that wait for their sentence.
+        self._last = Lines("", [])
 
     def sentences(self) -> Iterator[Found]:
         number = 1
@@ -67,6 +69,8 @@ class _Parser:
                     yield found
                 else:
                     yield from self._parse_with_care(block.split("\n"), first)
+        if self._leading:  # The last document is still waiting for the end of these sentences.
+            self._last.text += "\n\n" + self._leading.rstrip("\n")
 
     def _blocks(self) -> Iterator[tuple[list[str], bool]]:
         """The text, split at empty lines, and whether single separators divide its cells."""
@@ -98,7 +102,8 @@ class _Parser:
             text, self._leading = self._leading + text, ""
         starts = self._starts_document or not self._has_documents
         self._starts_document = False
-        return sentence, starts, Lines(text, words)
+        self._last = Lines(text, words)
+        return sentence, starts, self._last
 
     def _parse_regular(self, block: str, n_lines: int, number: int) -> Found | None:
         """Split a whole sentence in one call, if it is a few comments and then full rows."""
@@ -139,7 +144,12 @@ class _Parser:
                     yield self._found(sentence, "\n".join(block[first:at]), words)
                     sentence, first, words = Sentence([], []), at, []
                 self._has_documents = self._starts_document = True
-            elif not is_comment:
+            elif is_comment:
+                if _HASHTAG.fullmatch(line):
+                    self._source.note(
+                        "lines like #word with no tag, read as comments", number + at, line
+                    )
+            else:
                 row = split_row(line, layout.tabs)
                 if row == self._header:
                     self._header = []
@@ -161,11 +171,11 @@ class _Parser:
         if layout.width == 1:
             return line.startswith("# ")
         row = split_row(line, layout.tabs)
-        if len(row) == 1 and len(line) > 1 and " " not in line:
-            return False  # A hashtag that has lost its tag must not vanish.
-        return len(row) != layout.width or (
-            layout.lenient and row[0] == "#" and not parse_tag(row[-1])
-        )
+        if layout.lenient and len(row) > 1:
+            has_tag = parse_tag(row[-1]) is not None
+            if has_tag != (row[0] == "#"):
+                return not has_tag
+        return len(row) != layout.width
 
     def _add_word(self, sentence: Sentence, row: list[str], at: int) -> None:
         layout, tag = self.layout, self._tag

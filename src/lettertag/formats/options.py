@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
+from lettertag.errors import LettertagError
 from lettertag.formats.notes import Notes
 from lettertag.text.schemes import Scheme
 
+Division = Literal["auto", "file", "line"]
 OffsetUnit = Literal["code-points", "utf-16", "graphemes", "crlf-as-one", "utf-8"]
 
 
@@ -22,13 +24,19 @@ class ReadOptions:
     keep: Collection[str] | None = None
     drop: Collection[str] = ()
     rename: Mapping[str, str] = field(default_factory=dict)
-    documents: Literal["auto", "file", "line"] = "auto"
+    documents: Division = "auto"
     """What one document of plain text is. In a column file, `line` makes each sentence one."""
     offsets: OffsetUnit | None = None
     keep_unlabelled: bool = False
     """Also give the tasks that were skipped, rejected or never labelled, without labels."""
     ignore_labels: bool = False
     """Give every record with no labels, and raw text not yet split, for `Tagger.tag_afresh`."""
+
+    def __post_init__(self) -> None:
+        if self.documents not in get_args(Division):
+            raise LettertagError(f"documents must be one of {get_args(Division)}.")
+        if self.offsets not in (None, *get_args(OffsetUnit)):
+            raise LettertagError(f"offsets must be one of {get_args(OffsetUnit)}.")
 
     def new_label(self, label: str) -> str | None:
         """The label's new name, or None to drop it. `keep` and `drop` take either name."""

@@ -114,7 +114,7 @@ class TextRecords:
                 unit = "utf-16"
         elif "answer" in fields:
             marks = []
-        if sentences and not marks and not are_span_tags(t for s in sentences for t in s.tags):
+        if sentences and not marks and any(sentence.tags for sentence in sentences):
             document = Document(text, sentences, file=self._source.name, line=line)
         elif marks is not None:
             document = self._reader.document(text, marks, line, unit, sentences=sentences)

@@ -1,4 +1,4 @@
-"""The files of a model folder, and the checksums that guard them. docs/models.md has the format."""
+"""The files of a model folder, and the checksums that guard them (docs/architecture.md)."""
 
 import hashlib
 import mmap

@@ -13,14 +13,15 @@ from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoder import Decoder, Network
 from lettertag.runtime.model import Model
 from lettertag.text import schemes
-from lettertag.text.document import Document, Sentence, spans_of, without_labels
+from lettertag.text.document import Document, Sentence, spans_of, with_words, without_labels
 from lettertag.text.tokenizer import Tokenizer
 
 
 def available_threads(threads: int | None) -> int:
     """`threads`, or without it the number of cores that this process may use."""
     if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+        can_ask = hasattr(os, "sched_getaffinity")
+        return len(os.sched_getaffinity(0)) if can_ask else os.cpu_count() or 1
     if threads < 1:
         raise LettertagError(f"threads must be at least 1, not {threads}.")
     return threads
@@ -131,8 +132,16 @@ class Tagger:
                     spans += spans_of(sentence, text, chunks, scores)
                 sentences.append(Sentence(sentence.words[:], tags, sentence.place, sentence.line))
                 at += len(tags)
-            tagged.append(replace(document, sentences=sentences, known_spans=spans, set_aside=[]))
+            tagged.append(with_words(document, sentences, spans, self._borrowed_cuts(document)))
         return tagged
+
+    def _borrowed_cuts(self, document: Document) -> tuple[int, ...]:
+        if not document.forced_cuts:
+            return document.borrowed_cuts
+        own = {
+            start for sentence in self.tokenizer.split(document.text) for start in sentence.starts
+        }
+        return tuple(cut for cut in document.forced_cuts if cut not in own)
 
 
 def _count_words(sentence: Sequence[str]) -> int:

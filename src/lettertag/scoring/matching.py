@@ -1,5 +1,6 @@
 """Deciding which answers are right. Spans and plainly tagged words are both scored as items."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -56,22 +57,30 @@ def set_aside_items(document: Document, *, contiguous: bool) -> Iterator[Item]:
             yield aside.fragments[0][0], aside.fragments[-1][1], aside.label
 
 
+def _in_labelled_sentences(document: Document, items: list[Item]) -> list[Item]:
+    sentences = [sentence for sentence in document.sentences if sentence.words]
+    starts = [sentence.starts[0] for sentence in sentences[1:]]
+    return [item for item in items if sentences[bisect_right(starts, item[0])].tags]
+
+
 def match(
     document: Document,
     gold: list[Item],
     predicted: list[Item],
     *,
-    forced_cuts: Iterable[int] = (),
+    borrowed_cuts: Iterable[int] = (),
     alternatives: Iterable[Item] = (),
 ) -> Matched:
     """
     Args:
-        forced_cuts: Word edges that the tagger had only from the gold spans. A prediction that
+        borrowed_cuts: Word edges that the tagger had only from the gold spans. A prediction that
             needs one could not have been made on new text, and is wrong.
         alternatives: As in BioCreative II: predicting one is no error, and finds every gold span
             that it overlaps.
     """
-    cuts = set(forced_cuts)
+    if not all(sentence.tags for sentence in document.sentences):
+        predicted = _in_labelled_sentences(document, predicted)
+    cuts = set(borrowed_cuts)
     gold = [*gold, *set_aside_items(document, contiguous=True)]
     fair = {item for item in predicted if item[0] not in cuts and item[1] not in cuts}
     found = fair.intersection(gold)

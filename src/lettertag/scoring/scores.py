@@ -190,7 +190,7 @@ def evaluate(
                 ours,
                 matching.span_items(ours, gold_scheme),
                 matching.span_items(theirs, predicted_scheme),
-                forced_cuts=_cuts_from_gold(theirs),
+                borrowed_cuts=theirs.borrowed_cuts,
                 alternatives=other,
             )
             for (ours, theirs), other in zip(pairs, others, strict=False)
@@ -202,12 +202,6 @@ def evaluate(
             f"The labels are: {', '.join(scores.per_label)}."
         )
     return scores
-
-
-def _cuts_from_gold(predicted: Document) -> tuple[int, ...]:
-    """A tagger's spans have scores. Spans read from a file made their own cuts, which is fair."""
-    by_tagger = any(span.score is not None for span in predicted.spans)
-    return predicted.forced_cuts if by_tagger else ()
 
 
 def _alternative_items(

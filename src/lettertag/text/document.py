@@ -93,6 +93,8 @@ class Document(Struct, eq=False):
     """True if the words came with the data, False if our tokenizer found them."""
     forced_cuts: tuple[int, ...] = ()
     """Offsets where a word was split only because an annotation starts or ends there."""
+    borrowed_cuts: tuple[int, ...] = ()
+    """In a tagged document, word edges that the tagger had only from the labels it was given."""
     file: str | None = None
     line: int | None = None
     source: Any = None
@@ -176,7 +178,26 @@ def without_labels(document: Document, split: Callable[[str], list[Sentence]]) -
         sentences = [Sentence(s.words, [], s.place, s.line) for s in document.sentences]
     else:
         sentences = split(document.text)
-    return replace(document, sentences=sentences, known_spans=[], set_aside=[], forced_cuts=())
+    return with_words(document, sentences, [])
+
+
+def with_words(
+    document: Document,
+    sentences: list[Sentence],
+    spans: list[Span],
+    borrowed_cuts: tuple[int, ...] = (),
+) -> Document:
+    """The same text from the same place, with none of its old labels."""
+    return Document(
+        document.text,
+        sentences,
+        spans,
+        presplit=document.presplit,
+        borrowed_cuts=borrowed_cuts,
+        file=document.file,
+        line=document.line,
+        source=document.source,
+    )
 
 
 def concatenate(documents: Sequence[Document]) -> Document:
@@ -194,7 +215,7 @@ def concatenate(documents: Sequence[Document]) -> Document:
         for aside in document.set_aside:
             fragments = tuple((start + shift, end + shift) for start, end in aside.fragments)
             whole.set_aside.append(replace(aside, fragments=fragments))
-        whole.forced_cuts += tuple(cut + shift for cut in document.forced_cuts)
+        whole.borrowed_cuts += tuple(cut + shift for cut in document.borrowed_cuts)
         shift += len(document.text) + 1
     return whole
 
