@@ -29,6 +29,11 @@ class ContextEncoder(nn.Module):
         self.output = nn.Sequential(*narrow, Linear(narrow_width or 2 * hidden_width, n_states))
 
     def forward(self, words: Tensor, lengths: Tensor, edges: Tensor | None = None) -> Tensor:
+        """Shape (n_sentences, longest, n_states)."""
+        scores: Tensor = self.output(self.states(words, lengths, edges))
+        return scores
+
+    def states(self, words: Tensor, lengths: Tensor, edges: Tensor | None) -> Tensor:
         """
         Args:
             words: Shape (n_sentences, longest, in_width).
@@ -36,7 +41,7 @@ class ContextEncoder(nn.Module):
                 al., 2016). They pass through the BiLSTM and get no scores. Shape (2, in_width).
 
         Returns:
-            Shape (n_sentences, longest, n_states).
+            Shape (n_sentences, longest, 2 * hidden_width).
         """
         if edges is None:
             states = self.lstm(self.input_dropout(words), lengths)
@@ -46,5 +51,5 @@ class ContextEncoder(nn.Module):
             closes = torch.arange(words.shape[1], device=words.device) == lengths[:, None] + 1
             words = torch.where(closes[..., None], edges[1], words)
             states = self.lstm(self.input_dropout(words), lengths + 2)[:, 1:-1]
-        scores: Tensor = self.output(self.output_dropout(states))
-        return scores
+        dropped: Tensor = self.output_dropout(states)
+        return dropped

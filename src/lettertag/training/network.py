@@ -12,6 +12,7 @@ from torch.nn import functional
 from lettertag.crf.kernels import Array
 from lettertag.nn.context_encoder import ContextEncoder
 from lettertag.nn.crf import Crf
+from lettertag.nn.language_model import LanguageModel
 from lettertag.nn.lstm import BiLstm
 from lettertag.nn.word_encoder import WordEncoder
 from lettertag.runtime.batching import bounds_of
@@ -66,6 +67,11 @@ class TrainableNetwork(nn.Module):
             input_dropout=recipe.input_dropout,
             output_dropout=recipe.output_dropout,
         )
+        self.language_model = None
+        if recipe.language_model_weight:
+            self.language_model = LanguageModel(
+                hidden_width=recipe.hidden_width, word_width=self.word_encoder.out_width
+            )
         self.crf = Crf(examples.legal)
         self._initialise()
 
@@ -117,7 +123,7 @@ class TrainableNetwork(nn.Module):
         return Batch(chars, rows, uses, tokens, flat[:, STATE], np.array(list(map(len, sentences))))
 
     def forward(self, batch: Batch) -> Tensor:
-        """The CRF's loss, summed over the batch, and for attention Rei's cosine term."""
+        """The CRF's loss, summed over the batch, with the recipe's side tasks."""
         sparse = self.recipe.optimizer == "sgd"
         vectors = functional.embedding(self._tensor(batch.rows), self.embedding, sparse=sparse)
         encoded, characters, gate = self.word_encoder(self._tensor(batch.chars), vectors)
@@ -126,15 +132,26 @@ class TrainableNetwork(nn.Module):
         grid[real] = batch.tokens
         words = encoded.index_select(0, self._tensor(grid.ravel())).view(*grid.shape, -1)
         edges = encoded[-2:] if self.recipe.sentence_edges else None
-        scores = self.context_encoder(words, self._tensor(batch.lengths), edges)
-        scores = scores.flatten(end_dim=1).index_select(0, self._tensor(np.flatnonzero(real)))
+        states = self.context_encoder.states(words, self._tensor(batch.lengths), edges)
+        states = states.flatten(end_dim=1)
+        scores = self.context_encoder.output(states)
+        scores = scores.index_select(0, self._tensor(np.flatnonzero(real)))
         loss: Tensor = self.crf(scores, batch.gold, bounds_of(batch.lengths))
+        if self.language_model is not None and grid.shape[1] > 1:
+            pairs = np.flatnonzero(np.arange(grid.shape[1]) < batch.lengths[:, None] - 1)
+            side = self.language_model(states, encoded, *map(self._tensor, (grid.ravel(), pairs)))
+            loss = loss + self.recipe.language_model_weight * side
         if gate is not None and self.recipe.cosine_weight:
             # Σ_t g_t (1 - cos(m_t, stop_gradient(x_t))), where g_t is 0 for the unknown word.
             distances = 1 - functional.cosine_similarity(characters.float(), vectors.detach())
             weights = batch.uses * (batch.rows != UNKNOWN_ROW) * self.recipe.cosine_weight
             loss = loss + (distances * self._tensor(weights.astype(np.float32))).sum()
         return loss
+
+    def count_parameters(self) -> int:
+        """Those that tagging uses, other than word vectors."""
+        parts = self.word_encoder, self.context_encoder, self.crf
+        return sum(parameter.numel() for part in parts for parameter in part.parameters())
 
     def current_vectors(self) -> VectorRows:
         if not self.learns_vectors:

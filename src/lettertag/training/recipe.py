@@ -61,6 +61,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     input_dropout: Rate = 0.25
     output_dropout: Rate = 0.4
     swap_rate: Rate = 0.25
+    language_model_weight: Amount = 0.03
     cosine_weight: Amount = 1.0
     per_token: bool = False
     # Optimisation

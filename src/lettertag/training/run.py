@@ -158,7 +158,6 @@ class Run:
         def name_of(path: str | Path | None) -> str | None:
             return Path(path).name if path else None  # A full path would say who trained it.
 
-        parameters = network.named_parameters()
         bfloat16 = uses_bfloat16(self._recipe, network.embedding.device)
         return {
             "lettertag": __version__,
@@ -171,7 +170,7 @@ class Run:
             "seed": self._seed,
             "threads": self._threads,
             "precision": "bfloat16" if bfloat16 else "float32",
-            "parameters": sum(p.numel() for name, p in parameters if name != "embedding"),
+            "parameters": network.count_parameters(),
             "seconds": time.perf_counter() - self._progress.started,
             "best_epoch": best_epoch(history),
             "history": history,

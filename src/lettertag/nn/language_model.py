@@ -1,0 +1,42 @@
+"""Language modelling as a side task (after Rei, 2017). It costs nothing at tagging time."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lettertag.nn.layers import Linear, linear, steady_rows
+
+_HEAD_WIDTH = 96
+_SCALE = 0.3
+
+
+class LanguageModel(nn.Module):
+    """Each direction of the BiLSTM picks the word that it reads next from the batch's words."""
+
+    def __init__(self, *, hidden_width: int, word_width: int) -> None:
+        super().__init__()
+        self.ahead, self.back = (
+            nn.Sequential(
+                Linear(hidden_width, _HEAD_WIDTH), nn.ReLU(), Linear(_HEAD_WIDTH, word_width)
+            )
+            for _ in range(2)
+        )
+
+    def forward(self, states: Tensor, words: Tensor, word_ids: Tensor, pairs: Tensor) -> Tensor:
+        """The summed cross-entropy.
+
+        Args:
+            states: The BiLSTM's. Shape (n_positions, 2 * hidden_width).
+            words: The batch's encoded words. Shape (n_words, word_width).
+            word_ids: Each position's row of `words`.
+            pairs: The positions that have a next word in their sentence.
+        """
+        ahead, back = states.chunk(2, dim=1)
+        guesses = torch.cat(
+            [self.ahead(ahead.index_select(0, pairs)), self.back(back.index_select(0, pairs + 1))]
+        )
+        # Spare rows of zeros keep the product to a few shapes. They are never the answer.
+        choices = functional.pad(words, (0, 0, 0, steady_rows(len(words)) - len(words)))
+        answers = torch.cat([word_ids[pairs + 1], word_ids[pairs]])
+        scores = linear(_SCALE * guesses, choices, None).float()
+        return functional.cross_entropy(scores, answers, reduction="sum")
