@@ -26,6 +26,7 @@ def spans(documents):
         "token label\n" + CLEAN.replace("\t", " "),
         gzip.compress(CLEAN.encode()),
         CLEAN.replace("\t", ";"),
+        re.sub(r"(.+)\t(.+)", r"\2 \1", CLEAN),
         re.sub(r"\S+", r'"\g<0>"', CLEAN),
     ],
 )
@@ -45,7 +46,7 @@ def test_files_as_people_save_them(file, content):
         (CLEAN + "lost\n", "line 7"),
         (CLEAN + "oops\tPER\n", "line 7: 'PER' is not a span tag"),
         ("a B-X\nNew York B-X\nb O\nc O\n", "line 2"),
-        ("B-X\tAda\nO\tran\nO\toff\n", "--word-column"),
+        ("B-X\tAda\tN\nO\tran\tV\nO\toff\tP\n", "--word-column"),
         (CLEAN.replace("\n", "\r"), "CR alone"),
         (CLEAN.encode("utf-16"), "--encoding"),
         (gzip.compress(CLEAN.encode())[:-9], "Cannot read"),

@@ -37,6 +37,19 @@ def test_the_unit_of_offsets_is_found(records, start, end):
     assert spans(read(records(quoted))) == spans(read(records(unquoted))) == [[("Bo Lund", "P")]]
 
 
+def test_spans_in_unspaced_scripts_keep_the_usual_unit(records):
+    rows = [{"text": text, "label": [[3, 6, "L"]]} for text in ("但，在北京市里", "그, 서울시에")]
+    assert spans(read(records(*rows))) == [[("北京市", "L")], [("서울시", "L")]]
+
+
+def test_label_studios_short_export(records):
+    ada = {"start": 2, "end": 5, "text": "Ada", "labels": ["P"]}
+    first, second = ({"id": number, "text": TEXT, "annotation_id": 9} for number in (1, 2))
+    documents = list(read(records(first, first | {"label": [ada]}, second)))
+    assert spans(documents) == [[("Ada", "P")], []]
+    assert documents[1].is_labelled
+
+
 def test_a_stated_unit_is_obeyed(records):
     path = records({"text": TEXT, "label": [[3, 6, "P"]]})
     assert spans(read(path)) == [[("Ada", "P")]]

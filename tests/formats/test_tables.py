@@ -11,6 +11,7 @@ CLEAN = 'sentence_id,word,tag\n1,Ada,B-PER\n1,",",O\n2,"""",O\n2,NA,B-LOC\n'
     "content",
     [
         CLEAN,
+        CLEAN.replace("sentence_id", "ReviewID"),
         "Export of May\n\n" + CLEAN.replace("\n2,N", "\n,,\n2,N"),
         CLEAN.replace("sentence_id,word,tag", "Sentence #, Token, LABEL").replace(",B", ", B"),
         'sep=;\r\nid;word;tag;\r\n1;Ada;B-PER;\r\n1;,;O;\r\n2;"""";O;\r\n2;NA;B-LOC;\r\n',

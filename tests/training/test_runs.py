@@ -73,6 +73,18 @@ def test_a_single_document_is_held_out_by_sentence():
     ]
 
 
+def test_a_rare_label_is_never_held_out_altogether():
+    rare = [Document.from_words([[str(n)]], [[f"B-{n}"]]) for n in range(30)]
+    common = [Document.from_words([[f"w{n}"]], [["O"]]) for n in range(9)]
+    assert all(not document.spans for document in hold_out(rare + common).dev)
+
+
+def test_one_sentence_is_enough_to_try_it_out(train_small, tmp_path, caplog):
+    tagger = train_small(tmp_path / "m", [Document.from_words([["a", "Bo"]], [["O", "B-X"]])] * 3)
+    assert tagger.labels == ["X"]
+    assert "dev scores are of the training data" in caplog.text
+
+
 def test_the_split_is_saved(model, example):
     saved = json.loads((model / "split.json").read_bytes())
     documents = list(lettertag.read(example))

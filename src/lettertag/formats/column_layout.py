@@ -96,6 +96,8 @@ class Sample:
         lasts = [row[-1] for row in self.rows if len(row) > 1]
         if self.is_indexed and (self.tabs or n_rows > len(self.sentences) > 1):
             return True
+        if self.width == 2 and self.has_labelled_spans(0):
+            return True
         if self.has_span_tags(-1) and len(lasts) > n_rows / 2:
             return self.tabs or (self.width <= 20 and regular > 0.5 and set(lasts) != {"I"})
         if self.tabs:
@@ -120,8 +122,10 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
         return column
 
     word = chosen(options.word_column) if options.word_column is not None else int(indexed)
-    if sample.header and options.word_column is None:
+    if options.word_column is None and sample.header:
         word = names.find(tuple(columns), names.WORDS)[0]
+    elif options.word_column is None and width == 2 and sample.has_labelled_spans(0):
+        word = 1  # The tag comes first, as in the MIT corpora.
     stated = [line for line in source.head_lines[:5] if line.startswith(TAG_COLUMN_COMMENT)]
     choice = options.tag_column
     if choice is None and stated:
@@ -138,7 +142,7 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
         later = range(word + 1, width)
         tag = next(filter(sample.has_span_tags, later), later[0] if later else None)
     else:
-        tag = width - 1 if width - 1 != word else None
+        tag = next((column for column in (width - 1, 0) if column != word), None)
     if options.word_column is None and sample.has_labelled_spans(word):
         raise source.error(None, f"column {word + 1} holds tags, not words. Give --word-column.")
     if (

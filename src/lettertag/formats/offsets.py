@@ -13,11 +13,12 @@ from lettertag.formats.options import OffsetUnit
 from lettertag.formats.source import Source
 from lettertag.limits import MAX_DISTINCT_TAGS, MAX_DOCUMENT_CHARS, TOO_LONG, TOO_MANY_TAGS
 from lettertag.text.annotation import Annotation, annotate
+from lettertag.text.conventions import UNSPACED
 from lettertag.text.document import Document, Sentence
 from lettertag.text.tokenizer import Tokenizer
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
-_IN_WORD = regex.compile(r"[\p{L}\p{N}]{2}|.\p{M}")
+_IN_WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]{{2}}")
 
 
 class Marked(NamedTuple):
@@ -148,6 +149,8 @@ class OffsetReader:
         units = [stated] if stated else list(dict.fromkeys([usual, *get_args(OffsetUnit)]))
         quoted = any(mark.quote is not None for mark in marks)
         first = _converted(text, marks, units[0])
+        if first is not None and not (quoted or stated):
+            units.remove("utf-8")  # Bytes shift offsets so far that they could fit by chance.
         for unit in units:
             converted = first if unit == units[0] else _converted(text, marks, unit)
             if converted is None or _misquoted(text, converted):

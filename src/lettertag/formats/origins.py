@@ -39,7 +39,7 @@ class ColumnOrigin(Struct, gc=False):
 
 
 class TableLayout(Struct, frozen=True):
-    header: list[str]
+    header: tuple[str, ...]
     delimiter: str
     word: int
     tag: int | None

@@ -6,10 +6,10 @@ from typing import Any
 
 from lettertag.formats import writing
 from lettertag.formats.json_stream import to_json
+from lettertag.formats.label_studio import is_label_studio_task
 from lettertag.formats.offsets import to_utf16
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, TableOrigin, records_of
-from lettertag.formats.text_records import is_label_studio_task
 from lettertag.text.document import Document
 
 Fields = dict[str, Any]

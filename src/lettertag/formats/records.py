@@ -5,10 +5,11 @@ from itertools import chain, count
 from typing import Any
 
 from lettertag.formats import names
+from lettertag.formats.label_studio import is_label_studio_task
 from lettertag.formats.origins import Record
 from lettertag.formats.source import Source
 from lettertag.formats.split_words import Found, documents_from
-from lettertag.formats.text_records import TextRecords, is_label_studio_task
+from lettertag.formats.text_records import TextRecords
 from lettertag.text.document import Document, Sentence
 
 Numbered = tuple[int, dict[str, Any]]

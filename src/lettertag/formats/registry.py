@@ -21,8 +21,9 @@ from lettertag.formats.parquet import read_parquet, write_parquet
 from lettertag.formats.plain_text import read_text
 from lettertag.formats.records import read_records, record_format
 from lettertag.formats.source import Source
+from lettertag.formats.table_header import find_header
 from lettertag.formats.table_writer import write_table
-from lettertag.formats.tables import find_header, read_table
+from lettertag.formats.tables import read_table
 from lettertag.text.document import Document
 
 

@@ -64,7 +64,7 @@ def _word_rows(
 def _same_table(
     documents: Iterable[Document], options: WriteOptions, layout: TableLayout
 ) -> Iterator[list[Row]]:
-    header, column = layout.header, layout.tag
+    header, column = list(layout.header), layout.tag
     if options.predicted:
         header = ["original_predicted" if name == "predicted" else name for name in header]
         header, column = [*header, "predicted"], len(header)

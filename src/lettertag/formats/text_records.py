@@ -8,45 +8,16 @@ import msgspec
 from msgspec import Meta
 
 from lettertag.formats import names
+from lettertag.formats.label_studio import DISAGREEMENT, is_label_studio_task, task_marks
 from lettertag.formats.offsets import Marked, OffsetReader
 from lettertag.formats.options import OffsetUnit
 from lettertag.formats.origins import Record
 from lettertag.formats.source import Source
+from lettertag.formats.span_records import SPAN_SHAPES, parse_spans, usual_unit
 from lettertag.text.document import Document, Sentence
 from lettertag.text.schemes import are_span_tags
 
-_DISAGREEMENT = "tasks whose annotations disagree, where one was kept"
-_SPAN_SHAPES = 'Each span is [start, end, label] or {"start": ..., "end": ..., "label": ...}.'
-
-
-class _Span(msgspec.Struct):
-    """The keys of all the tools together."""
-
-    start: int | None = None
-    end: int | None = None
-    start_offset: int | None = None
-    end_offset: int | None = None
-    fragments: list[tuple[int, int]] = []
-    label: str | int | None = None
-    labels: list[str] = []
-    type: str | None = None
-    text: str | None = None
-    score: float | None = None
-
-
-class _Result(msgspec.Struct):
-    type: str = "labels"
-    to_name: str = ""
-    value: dict[str, Any] = {}
-
-
-class _Submission(msgspec.Struct):
-    """One of a Label Studio task's annotations or predictions."""
-
-    result: list[_Result] = []
-    was_cancelled: bool | None = False
-    ground_truth: bool | None = False
-    updated_at: str | None = None
+_TASK_KEYS = ("data", "annotations", "completions")
 
 
 class _Words(msgspec.Struct):
@@ -55,8 +26,11 @@ class _Words(msgspec.Struct):
     tags: list[str] = []
 
 
-def is_label_studio_task(fields: dict[str, Any]) -> bool:
-    return isinstance(fields.get("data"), dict) and "text" not in fields
+def _task_of(fields: dict[str, Any]) -> str | None:
+    """For a submitted annotation from Prodigy, or in Label Studio's JSON-MIN or CSV."""
+    if "answer" in fields and "_input_hash" in fields:
+        return str(fields["_input_hash"])
+    return str(fields["id"]) if fields.get("annotation_id") and "id" in fields else None
 
 
 class TextRecords:
@@ -66,64 +40,73 @@ class TextRecords:
         self._keeps_all = self._options.keep_unlabelled or self._options.ignore_labels
 
     def read(self, records: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Document]:
-        # Prodigy has a record for each annotator of a task, anywhere in the file.
+        # Some exports have a record for each annotator of a task, anywhere in the file.
         tasks: dict[tuple[str, str], Document] = {}
         for line, fields in records:
             try:
                 document = self._document(line, fields)
             except (msgspec.ValidationError, UnicodeError) as error:
-                raise self._source.error(line, f"{error}. {_SPAN_SHAPES}") from error
+                raise self._source.error(line, f"{error}. {SPAN_SHAPES}") from error
             if document is None:
                 continue
-            if self._keeps_all or not ("_input_hash" in fields and "answer" in fields):
+            task = _task_of(fields)
+            if self._keeps_all or task is None:
                 yield document
                 continue
-            key = str(fields["_input_hash"]), document.text
+            key = task, document.text
             if key in tasks and tasks[key].spans != document.spans:
-                self._source.note(_DISAGREEMENT, line, f"differs from line {tasks[key].line}")
+                self._source.note(DISAGREEMENT, line, f"differs from line {tasks[key].line}")
             tasks[key] = document
         yield from tasks.values()
         self._reader.filter.note_unused()
 
     def _document(self, line: int, fields: dict[str, Any]) -> Document | None:
-        is_task = is_label_studio_task(fields)
+        """None for a task that is skipped."""
+        source, is_task = self._source, is_label_studio_task(fields)
         holder = fields["data"] if is_task else fields
         text_key = self._text_key(holder, line, any_name=is_task)
-        text, spans_key = holder[text_key] or "", self._spans_key(fields, line)
-        sentences = self._own_sentences(line, text, fields)
-        keys: tuple[str, ...] = (text_key, spans_key or "", "sentences", "set_aside")
-        if "answer" in fields:
-            keys += ("tokens",)
+        spans_key = None if is_task else self._spans_key(fields, line)
         marks: list[Marked] | None = None
         unit: OffsetUnit = "code-points"
-        answer = str(fields.get("answer", "accept")).lower()
-        if self._options.ignore_labels:
-            pass
-        elif is_task:
-            marks, keys = self._task_marks(line, fields), ("data", "annotations", "completions")
-            if marks is None and not self._keeps_all:
+        if not self._options.ignore_labels:
+            is_rejected = str(fields.get("answer")).lower() in ("reject", "ignore")
+            if is_task:
+                marks = task_marks(source, line, fields)
+            elif is_rejected:
+                source.note("tasks rejected or ignored by their annotator", line)
+            elif spans_key is not None:
+                marks = parse_spans(source, line, fields[spans_key])
+                marks += parse_spans(source, line, fields.get("set_aside", []))
+                unit = usual_unit(spans_key, fields[spans_key])
+            elif "answer" in fields or _task_of(fields):
+                marks = []
+            if marks is None and (is_task or is_rejected) and not self._keeps_all:
                 return None
-        elif answer in ("reject", "ignore"):
-            self._source.note("tasks rejected or ignored by their annotator", line)
-            if not self._keeps_all:
-                return None
-        elif spans_key is not None:
-            spans = fields[spans_key]
-            marks = self._marks(line, spans) + self._marks(line, fields.get("set_aside", []))
-            if spans_key != "spans" and self._options.format in (None, "doccano"):
-                unit = "utf-16"
-        elif "answer" in fields:
-            marks = []
-        if sentences and not marks and any(sentence.tags for sentence in sentences):
-            document = Document(text, sentences, file=self._source.name, line=line)
-        elif marks is not None:
-            document = self._reader.document(text, marks, line, unit, sentences=sentences)
-        elif sentences is not None:
-            document = Document(text, sentences, file=self._source.name, line=line)
-        else:
-            document = self._reader.unlabelled(text, line)
-        document.source = [Record(fields, keys)]
+        document = self._build(line, holder[text_key] or "", fields, marks, unit)
+        keys = (
+            text_key,
+            spans_key or "",
+            "sentences",
+            "set_aside",
+            *["tokens"] * ("answer" in fields),
+        )
+        document.source = [Record(fields, _TASK_KEYS if is_task else keys)]
         return document
+
+    def _build(
+        self,
+        line: int,
+        text: str,
+        fields: dict[str, Any],
+        marks: list[Marked] | None,
+        unit: OffsetUnit,
+    ) -> Document:
+        sentences = self._own_sentences(line, text, fields)
+        if sentences and (marks is None or (not marks and any(s.tags for s in sentences))):
+            return Document(text, sentences, file=self._source.name, line=line)
+        if marks is None:
+            return self._reader.unlabelled(text, line)
+        return self._reader.document(text, marks, line, unit, sentences=sentences)
 
     def _text_key(self, holder: dict[str, Any], line: int, *, any_name: bool) -> str:
         keys, choice = tuple(holder), self._options.word_column
@@ -154,54 +137,6 @@ class TextRecords:
         if (place := names.find_chosen(keys, choice)) is None:
             raise self._source.error(line, names.no_such_column(choice, keys))
         return keys[place]
-
-    def _marks(self, line: int, spans: Any) -> list[Marked]:
-        marks = []
-        for span in msgspec.convert(spans, list[_Span | tuple[int, int, str]], strict=False):
-            if isinstance(span, tuple):
-                span = _Span(start=span[0], end=span[1], label=span[2])
-            start = span.start_offset if span.start is None else span.start
-            end = span.end_offset if span.end is None else span.end
-            label = span.type if span.label is None else str(span.label)
-            labels = span.labels if label is None else [label]
-            if start is None or end is None or not labels:
-                raise self._source.error(line, f"a span lacks its place or label. {_SPAN_SHAPES}")
-            fragments = tuple(span.fragments) or ((start, end),)
-            marks += [
-                Marked(fragments, name.strip(), line, span.text, span.score) for name in labels
-            ]
-        return marks
-
-    def _task_marks(self, line: int, fields: dict[str, Any]) -> list[Marked] | None:
-        """The annotation marked as ground truth, or else the one changed last."""
-        given = fields.get(
-            str(self._options.tag_column or "annotations"), fields.get("completions")
-        )
-        submissions = msgspec.convert(given or [], list[_Submission], strict=False)
-        answers = []
-        for submission in sorted(
-            submissions, key=lambda s: (bool(s.ground_truth), s.updated_at or "")
-        ):
-            results = [result for result in submission.result if "start" in result.value]
-            if len({result.to_name for result in results}) > 1 or any(
-                result.type not in ("labels", "textarea", "choices") for result in results
-            ):
-                raise self._source.error(
-                    line,
-                    "this task labels several texts, or HTML. Export one with <Labels> on <Text>.",
-                )
-            if not submission.was_cancelled:
-                answers.append(self._marks(line, [r.value for r in results if r.type == "labels"]))
-        if not answers:
-            self._source.note("tasks that nobody has labelled", line)
-            return None
-        spelt = [{(mark.fragments, mark.label) for mark in marks} for marks in answers]
-        if disputed := sorted(set.union(*spelt) - set.intersection(*spelt)):
-            places = ", ".join(
-                f"{label} at {start}-{end}" for ((start, end), *_), label in disputed
-            )
-            self._source.note(_DISAGREEMENT, line, f"task {fields.get('id', '')}: {places}")
-        return answers[-1]
 
     def _own_sentences(self, line: int, text: str, fields: dict[str, Any]) -> list[Sentence] | None:
         """The words that our own JSON Lines lists beside the text."""

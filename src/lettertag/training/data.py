@@ -2,7 +2,9 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,34 +77,44 @@ def _as_document(document: Document, number: int) -> Document:
     )
 
 
+def _count_tags(documents: Iterable[Document]) -> Counter[str]:
+    return Counter(chain.from_iterable(s.tags for doc in documents for s in doc.sentences))
+
+
 def _choose(units: list[Document]) -> set[int]:
-    """About a tenth of the words, with units of the same text all on one side."""
+    """About a tenth of the words. Units of the same text stay together, and no tag is used up."""
     twins: dict[str, list[int]] = {}
     for number, unit in enumerate(units):
         twins.setdefault("".join(unit.text.casefold().split()), []).append(number)
     groups, total = list(twins.values()), count_words(units)
     wanted = min(_HELD_OUT_SHARE * total, _MOST_HELD_OUT_WORDS)
+    remaining = _count_tags(units)
     chosen: set[int] = set()
     size = 0
     # Not the run's seed: runs that are compared must share their split.
     for group in np.random.default_rng(0).permutation(len(groups)):
-        n_words = count_words(units[number] for number in groups[group])
-        if size < wanted and size + n_words <= total / 2:
+        tags = _count_tags(units[number] for number in groups[group])
+        if size + tags.total() <= total / 2 and all(n < remaining[tag] for tag, n in tags.items()):
             chosen.update(groups[group])
-            size += n_words
+            remaining.subtract(tags)
+            if (size := size + tags.total()) >= wanted:
+                break
     return chosen
 
 
-def hold_out(documents: list[Document]) -> Split:
+def hold_out(whole: list[Document]) -> Split:
     """Hold out whole documents; sentences only if one document is most of the data."""
-    unit, chosen = "documents", _choose(documents)
+    unit, documents, chosen = "documents", whole, _choose(whole)
     if count_words(documents[n] for n in chosen) < min(0.03 * count_words(documents), 10_000):
         documents = [
             _as_document(doc, n) for doc in documents for n, s in enumerate(doc.sentences) if s.tags
         ]
         unit, chosen = "sentences", _choose(documents)
     if not chosen:
-        raise LettertagError("There is too little data to hold some out. Add more, or give --dev.")
+        log.warning(
+            "Too little data differs to hold some out: dev scores are of the training data."
+        )
+        return Split(whole, whole)
     numbers = sorted(chosen)
     return Split(
         [document for number, document in enumerate(documents) if number not in chosen],
@@ -113,7 +125,7 @@ def hold_out(documents: list[Document]) -> Split:
 
 def load_split(train: Data, dev: Data | None) -> Split:
     documents = labelled_documents(train, "training")
-    if len({tag for doc in documents for s in doc.sentences for tag in s.tags}) < 2:
+    if len(_count_tags(documents)) < 2:
         raise LettertagError(
             f"{documents[0].file or 'The training data'} gives every word the same tag, so there "
             "is nothing to learn. Check the labels, or choose another column with --tag-column."

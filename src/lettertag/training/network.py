@@ -127,7 +127,8 @@ class TrainableNetwork(nn.Module):
         sparse = self.recipe.optimizer == "sgd"
         vectors = functional.embedding(self._tensor(batch.rows), self.embedding, sparse=sparse)
         encoded, characters, gate = self.word_encoder(self._tensor(batch.chars), vectors)
-        real = np.arange(batch.lengths.max()) < batch.lengths[:, None]
+        longest = batch.lengths.max()
+        real = np.arange(longest) < batch.lengths[:, None]
         grid = np.zeros(real.shape, np.int64)
         grid[real] = batch.tokens
         words = encoded.index_select(0, self._tensor(grid.ravel())).view(*grid.shape, -1)
@@ -137,8 +138,8 @@ class TrainableNetwork(nn.Module):
         scores = self.context_encoder.output(states)
         scores = scores.index_select(0, self._tensor(np.flatnonzero(real)))
         loss: Tensor = self.crf(scores, batch.gold, bounds_of(batch.lengths))
-        if self.language_model is not None and grid.shape[1] > 1:
-            pairs = np.flatnonzero(np.arange(grid.shape[1]) < batch.lengths[:, None] - 1)
+        if self.language_model is not None and longest > 1:
+            pairs = np.flatnonzero(np.arange(longest) < batch.lengths[:, None] - 1)
             side = self.language_model(states, encoded, *map(self._tensor, (grid.ravel(), pairs)))
             loss = loss + self.recipe.language_model_weight * side
         if gate is not None and self.recipe.cosine_weight:

@@ -1,10 +1,11 @@
 """Reading pretrained word vectors: GloVe, word2vec, fastText and spaCy."""
 
 import os
+import re
 from collections.abc import Container, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,6 +17,7 @@ from lettertag.inputs import open_bytes
 _LONGEST_LINE = 1 << 20
 _LINES_AT_ONCE = 4096
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+_VALUE = re.compile(r"-?(?:0\.\d++|\d++\.\d{3,}+)(?:e[-+]?\d++)?")
 _TEXT_BYTES = bytes(range(32, 256)) + b"\t\r\n"
 
 
@@ -110,8 +112,7 @@ def _read_text(
 
 def _ends_in_fraction(key: str) -> bool:
     """A row with a value too many would otherwise pass as a key with a space in it."""
-    *words, last = key.split(" ")
-    return bool(words) and last.lstrip("-").startswith("0.") and last[-1].isdigit()
+    return " " in key and bool(_VALUE.fullmatch(key.rpartition(" ")[2]))
 
 
 def _parse(values: list[bytes], width: int) -> Array | None:
@@ -154,7 +155,7 @@ def _read_spacy(folder: Path, limit: int, wanted: Container[str]) -> Pretrained:
 
     vocabulary = found[0].parent
     try:
-        strings = StringStore().from_disk(vocabulary / "strings.json")
+        strings: Any = StringStore().from_disk(vocabulary / "strings.json")
         row_of = msgspec.msgpack.decode((vocabulary / "key2row").read_bytes(), type=dict[int, int])
         matrix = np.load(vocabulary / "vectors", mmap_mode="r")
         entries = [(strings[key], row) for key, row in row_of.items() if key in strings]
