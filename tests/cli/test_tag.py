@@ -54,6 +54,7 @@ def test_a_lone_surrogate_stays_valid_json(tag):
         ("a.conll", "word tag\nfrom B-GOLD\nOslo O\n\n-DOCSTART- O\n\n# the end of it\n", "conll"),
         ("a.iob2", "# sent_id = 1\n1\tfrom\tB-GOLD\t-\n2\tOslo\tO\t-\n", "conll"),
         ("a.conllu", CONLLU, "conllu"),
+        ("a.conllu", "1\tOslo" + "\t_" * 7 + "\tNER=B-GOLD\n", "conllu"),
         ("a.csv", "sentence,word,tag\r\n7,from,B-GOLD\r\n7,Oslo,O\r\n", "csv"),
     ],
 )

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
+from lettertag.errors import LettertagError
 from lettertag.formats import writing
 from lettertag.formats.column_layout import (
     CONLLU_COLUMNS,
@@ -18,7 +20,7 @@ from lettertag.text.document import Document, Sentence, has_span_labels
 from lettertag.text.schemes import OUTSIDE
 
 _UPOS = CONLLU_COLUMNS.index("upos")
-_HAS_UPOS = re.compile(r"(?m)^[0-9]++\t[^\t]*+\t[^\t]*+\t(?!_\t)")
+_HAS_LABELS = re.compile(r"(?m)^[0-9]++\t[^\t]*+\t[^\t]*+\t(?!_\t)|[\t|]NER=")
 _BREAKS = re.compile(r"[\t\n\r]")
 
 
@@ -29,12 +31,17 @@ def write_columns(
     first, documents = writing.peek(documents, BLOCK_BYTES)
     writer = _Writer(first, options, conllu)
     for document in documents:
-        yield "".join(f"{line}\n" for line in writer.lines(document))
+        yield "\n".join([*writer.lines(document), ""])
 
 
 def _with_misc(cell: str, key: str, tag: str) -> str:
     items = [item for item in cell.split("|") if item != "_" and item.partition("=")[0] != key]
     return "|".join([*items, f"{key}=" + tag.replace("|", r"\p")])
+
+
+@lru_cache(maxsize=4096)
+def _as_cell(tag: str, tabs: bool) -> str:
+    return _BREAKS.sub(" ", tag) if tabs else "_".join(tag.split())
 
 
 class _Writer:
@@ -58,7 +65,7 @@ class _Writer:
         if not self._conllu:
             return None
         if layout and any(
-            _HAS_UPOS.search(sentence.text) for origin in origins for sentence in origin.sentences
+            _HAS_LABELS.search(sentence.text) for origin in origins for sentence in origin.sentences
         ):
             return "Predicted"
         return "NER" if self._has_spans else _UPOS
@@ -68,14 +75,20 @@ class _Writer:
         if not self._n_sentences and document.sentences:
             yield from self._preface()
         if isinstance(origin, ColumnOrigin) and origin.layout == self._layout:
+            fills_in = self._options.predicted and self._column in ("NER", _UPOS)
             for sentence, kept in zip(document.sentences, origin.sentences, strict=True):
+                if fills_in and _HAS_LABELS.search(kept.text):
+                    problem = "labels start here, and would be replaced. Tag this part on its own."
+                    raise LettertagError.at(document.file or "", sentence.line, problem)
                 tags = writing.tags_to_write(document, sentence, self._options)
                 original, lines = kept.lines, kept.lines
                 if tags and self._column is None and len(lines) > len(tags):
                     lines = [self._widened(line, origin.layout) for line in lines]
                 for number, tag in zip(kept.words, tags, strict=False):
                     lines[number] = self._retagged(original[number], tag, origin.layout)
-                yield from (line for line in lines if not line.startswith(TAG_COLUMN_COMMENT))
+                if TAG_COLUMN_COMMENT in kept.text:
+                    lines = [line for line in lines if not line.startswith(TAG_COLUMN_COMMENT)]
+                yield "\n".join(lines)
                 yield ""
                 self._n_sentences += 1
             return
@@ -109,16 +122,19 @@ class _Writer:
         return self._retagged(line, OUTSIDE if is_marker(line) else "predicted", layout)
 
     def _retagged(self, line: str, tag: str, layout: ColumnLayout) -> str:
-        row, column = split_row(line, layout.tabs), self._column
-        tag = _BREAKS.sub(" ", tag) if layout.tabs else "_".join(tag.split())
+        column, separator = self._column, "\t" if layout.tabs else " "
+        tag = _as_cell(tag, layout.tabs)
+        if column is None and not layout.indexed:
+            return f"{line}{separator}{tag}"
+        row = split_row(line, layout.tabs)
         if isinstance(column, str):
             row[-1] = _with_misc(row[-1], column, tag)
         elif column is not None:
             row[-1 if layout.lenient else column] = tag
         else:
             row += ["_"] * (layout.widest - len(row))
-            row.insert(layout.widest if layout.indexed else len(row), tag)
-        return ("\t" if layout.tabs else " ").join(row)
+            row.insert(layout.widest, tag)
+        return separator.join(row)
 
     def _new_lines(self, document: Document, sentence: Sentence) -> Iterator[str]:
         words = [
