@@ -78,7 +78,7 @@ class Sentence(Struct, gc=False, eq=False):
         return f"Sentence(words={self.words}, tags={self.tags})"
 
 
-class Document(Struct, eq=False):
+class Document(Struct, gc=False, eq=False):
     """A text with its sentences and spans. It is the unit of context when tagging.
 
     Two documents are equal if those three are, wherever they came from.
@@ -156,8 +156,10 @@ def join_sentences(sentences: list[Sentence], *, as_spans: bool) -> Document:
         lines.append(line := " ".join(sentence.words))
         sentence.place = at
         at += len(line) + 1
-        if as_spans and (bio := schemes.as_bio(sentence.tags)) is not sentence.tags:
-            sentence.written_tags, sentence.tags = sentence.tags, bio
+        if as_spans:
+            written, sentence.tags = sentence.tags, schemes.as_bio(sentence.tags)
+            if written != sentence.tags:
+                sentence.written_tags = written
     return Document("\n".join(lines), sentences, None if as_spans else [])
 
 

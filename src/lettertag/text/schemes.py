@@ -121,12 +121,12 @@ _bio_after = lru_cache(maxsize=4096)(_BioAfter)
 
 
 def as_bio(tags: list[str]) -> list[str]:
-    """`encode(decode(tags))` in one quick pass. Gives `tags` itself if it is BIO already."""
+    """`encode(decode(tags))` in one quick pass. Equal tags come out as one shared string."""
     table, respelt = _bio_after(OUTSIDE), []
     for tag in tags:
         spelling, table = table[tag]
         respelt.append(spelling)
-    return tags if respelt == tags else respelt
+    return respelt
 
 
 def split_by_legality(tags: Sequence[str], scheme: Scheme) -> tuple[list[Chunk], list[Chunk]]:
