@@ -54,7 +54,7 @@ def report_training(
     measuring.print_table(["Training and start-up", ""], rows)
 
 
-def report_tagging(options: argparse.Namespace, model: Path, crfsuite: Path) -> None:
+def report_tagging(options: argparse.Namespace, model: Path) -> None:
     test = list(lettertag.read(options.corpora / "conll2003-en/test.txt.gz"))
     words = [sentence.words for document in test for sentence in document.sentences]
     texts = [document.text for document in test]
@@ -62,6 +62,10 @@ def report_tagging(options: argparse.Namespace, model: Path, crfsuite: Path) -> 
 
     def many(inputs: list[str] | list[lettertag.Document], **settings: bool) -> measuring.Job:
         return lambda: partial(list, load(**settings).tag_many(inputs))
+
+    def crfsuite(features: peers.Features) -> measuring.Job:
+        path = options.runs / f"{features.__name__}.crfsuite"
+        return lambda: partial(peers.load_crfsuite(features, path), words)
 
     def one_at_a_time(tagger: lettertag.Tagger) -> list[list[str]]:
         return [tagger.tag_words([sentence])[0] for sentence in words]
@@ -73,7 +77,8 @@ def report_tagging(options: argparse.Namespace, model: Path, crfsuite: Path) -> 
         "`tag_many`, raw text, with context": many(texts),
         "`tag_words`": lambda: partial(load().tag_words, words),
         "`tag_words`, one sentence a call": lambda: partial(one_at_a_time, load()),
-        crf: lambda: partial(peers.load_crfsuite(crfsuite), words),
+        crf: crfsuite(peers.usual_features),
+        "CRFsuite, lean features": crfsuite(peers.lean_features),
         spacy: lambda: partial(peers.load_spacy(options.spacy), words),
     }
     sizes = dict.fromkeys(jobs, sum(map(len, words)))
@@ -116,14 +121,15 @@ def main() -> None:
     measuring.use_one_thread()
     measuring.print_machine()
     options.runs.mkdir(parents=True, exist_ok=True)
-    model, crfsuite = options.runs / "model", options.runs / "model.crfsuite"
+    model = options.runs / "model"
     documents = lettertag.read(options.corpora / "conll2003-en/train.txt.gz")
     train = [sentence for document in documents for sentence in document.sentences]
     report_training(options, model, train)
-    if not crfsuite.exists():
-        peers.train_crfsuite([s.words for s in train], [s.tags for s in train], crfsuite)
+    for features in (peers.usual_features, peers.lean_features):
+        if not (path := options.runs / f"{features.__name__}.crfsuite").exists():
+            peers.train_crfsuite([s.words for s in train], [s.tags for s in train], features, path)
     del train
-    report_tagging(options, model, crfsuite)
+    report_tagging(options, model)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 """The other taggers, each used the way its own documentation shows."""
 
 from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 Sentences = list[list[str]]
 Tag = Callable[[Sentences], Sentences]
+Features = Callable[[list[str]], list[Any]]
 
 
 def load_spacy(folder: str) -> Tag:
@@ -25,7 +28,30 @@ def load_spacy(folder: str) -> Tag:
     return tag
 
 
-def _features(words: list[str]) -> list[list[str]]:
+def _shape(word: str) -> str:
+    kinds = (
+        "X" if c.isupper() else "x" if c.islower() else "d" if c.isdigit() else c for c in word
+    )
+    return "".join(kind for kind, _ in groupby(kinds))
+
+
+def usual_features(words: list[str]) -> list[Any]:
+    """Word, affix, case and shape features, and the neighbours' words, cases and shapes."""
+    own = [
+        {"word": w.lower(), "title": w.istitle(), "upper": w.isupper(), "shape": _shape(w)}
+        for w in words
+    ]
+    window = [{"edge": True}, *own, {"edge": True}]
+    return [
+        own[at]
+        | {"bias": 1.0, "digit": word.isdigit(), "-1": window[at], "+1": window[at + 2]}
+        | {"p2": word[:2], "p3": word[:3], "s2": word[-2:], "s3": word[-3:]}
+        for at, word in enumerate(words)
+    ]
+
+
+def lean_features(words: list[str]) -> list[Any]:
+    """CRFsuite at its quickest: no shapes, fewer affixes, and ready-made strings."""
     own = [[f"w={w.lower()}", f"title={w.istitle()}", f"upper={w.isupper()}"] for w in words]
     edges = [["edge"], *own, ["edge"]]
     return [
@@ -42,23 +68,23 @@ def _features(words: list[str]) -> list[list[str]]:
     ]
 
 
-def train_crfsuite(sentences: Sentences, tags: Sentences, path: Path) -> None:
+def train_crfsuite(sentences: Sentences, tags: Sentences, features: Features, path: Path) -> None:
     import pycrfsuite
 
     trainer = pycrfsuite.Trainer(
         params={"c1": 0.1, "c2": 0.1, "max_iterations": 100}, verbose=False
     )
     for words, sentence_tags in zip(sentences, tags, strict=True):
-        trainer.append(_features(words), sentence_tags)
+        trainer.append(features(words), sentence_tags)
     trainer.train(str(path))
 
 
-def load_crfsuite(path: Path) -> Tag:
+def load_crfsuite(features: Features, path: Path) -> Tag:
     import pycrfsuite
 
     tagger = pycrfsuite.Tagger()
     tagger.open(str(path))
-    return lambda sentences: [tagger.tag(_features(words)) for words in sentences]
+    return lambda sentences: [tagger.tag(features(words)) for words in sentences]
 
 
 def load_bert() -> Tag:

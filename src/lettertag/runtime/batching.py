@@ -14,8 +14,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 WINDOW_WORDS = 1000
 _MARGIN_WORDS = 50
-_BATCH_SENTENCES = 48
-_BATCH_WORDS = 1536
+_BATCH_WORDS = 512  # The gates of more words would not stay in a core's own cache.
+_FEWEST_SENTENCES, _MOST_SENTENCES = 6, 96
 
 
 def bounds_of(lengths: Array) -> Array:
@@ -63,7 +63,8 @@ def by_length(lengths: Array) -> Iterator[Array]:
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
     start = 0
     while start < len(order):
-        size = min(_BATCH_SENTENCES, _BATCH_WORDS // int(lengths[order[start]]))
+        fitting = _BATCH_WORDS // int(lengths[order[start]])
+        size = min(max(fitting, _FEWEST_SENTENCES), _MOST_SENTENCES)
         yield order[start : start + size]
         start += size
 

@@ -162,7 +162,7 @@ class _SavedTagger(Tagger):
         self._arguments = (str(self.model.folder.resolve()), threads, int8, context, jit)
         if jit:  # Load the compiled loops and grow the buffers now, not during the first call.
             self.model.touch_tables()
-            self.tag(Document.from_words([["."] * 32] * 48))
+            self.tag(Document.from_words([["."] * 32] * 16))
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), self._arguments
