@@ -106,9 +106,9 @@ def test_other_text_is_refused(predicted):
         evaluate(documents("B-X", "O"), documents(*predicted))
 
 
-def test_label_sets_that_do_not_meet_are_pointed_out():
-    (warning,) = evaluate(documents("B-PER"), documents("B-PERSON")).warnings
-    assert "only gold has PER; only the predictions have PERSON" in warning
+def test_label_sets_that_do_not_meet_are_pointed_out(caplog):
+    evaluate(documents("B-PER"), documents("B-PERSON"))
+    assert "only gold has PER; only the predictions have PERSON" in caplog.text
 
 
 def test_spans_set_aside_count_as_missed():

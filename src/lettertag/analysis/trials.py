@@ -110,4 +110,4 @@ class Trial:
         return json.loads((self.folder / _RESULT).read_bytes())  # type: ignore[no-any-return]
 
     def scores(self, test: list[Document], metric: str) -> Scores:
-        return evaluate(test, read(self.folder / _PREDICTIONS), metric=metric)
+        return evaluate(test, read(self.folder / _PREDICTIONS), metric=metric, quiet=True)

@@ -116,8 +116,6 @@ def run(
 
         with staged(html, overwrite=overwrite) as draft:
             draft.write_text(evaluation_page(scores, title, vocabulary), "utf-8")
-    for warning in scores.warnings:
-        terminal.tell(warning)
     if as_json:
         groups = {name: counts.as_dict() for name, counts in (vocabulary or {}).items()}
         more = {"errors": errors, "confusion": confusion(scores), "vocabulary": groups}

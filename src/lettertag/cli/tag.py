@@ -23,6 +23,8 @@ def _documents(corpus: Corpus) -> Iterator[Document]:
     for number, document in enumerate(corpus):
         if not number and corpus.division:
             terminal.tell(f"Reading {document.file} as plain text: {corpus.division}.")
+        elif not number and corpus.format == "conll" and corpus.path.suffix in ("", ".txt"):
+            terminal.tell(f"Reading {document.file} as columns; for prose, give --format text.")
         yield document
 
 

@@ -1,5 +1,6 @@
 """Scoring predicted documents against gold ones."""
 
+import logging
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
@@ -18,6 +19,7 @@ from lettertag.scoring.matching import Matched
 from lettertag.scoring.metrics import Counts, Metric
 from lettertag.text.document import Document, has_span_labels
 
+log = logging.getLogger(__name__)
 N_RESAMPLES = 2000
 _FEWEST_DOCUMENTS = 30  # With fewer, sentences are resampled instead.
 
@@ -156,6 +158,7 @@ def evaluate(
     strict: bool = False,
     metric: str = "auto",
     alternatives: Iterable[Document] | None = None,
+    quiet: bool = False,
 ) -> Scores:
     """Score spans by their offsets and label, or plain tags word by word.
 
@@ -164,6 +167,7 @@ def evaluate(
             default they do, as in conlleval.
         metric: What `score` and `interval` measure: `auto`, `f0.5`, `f0.5:LABEL` and so on.
         alternatives: The gold texts again, with other spans that are also accepted.
+        quiet: Do not log the result's `warnings`.
     """
     measure = Metric.parse(metric)
     pairs = [pair for pair in align(gold, predicted) if pair[0].is_labelled]
@@ -201,6 +205,8 @@ def evaluate(
             f"The metric's label {measure.label!r} does not occur. "
             f"The labels are: {', '.join(scores.per_label)}."
         )
+    for warning in () if quiet else scores.warnings:
+        log.warning(warning)
     return scores
 
 

@@ -8,6 +8,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
+from lettertag.text.highlighting import printable
+
 T = TypeVar("T")
 
 
@@ -22,7 +24,9 @@ class Progress:
         self.started = time.perf_counter()
 
     def say(self, message: str) -> None:
-        self._console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._console.print(
+            printable(message), markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
 
     def each(self, steps: Sequence[T], title: str) -> Iterator[T]:
         """On a terminal, shows a bar while the steps are taken."""

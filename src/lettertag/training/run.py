@@ -78,7 +78,7 @@ class Run:
         self._unlabelled_dev = [without_labels(doc, tokenizer.split) for doc in split.dev]
         label = Metric.parse(recipe.metric).label
         if label is not None:  # Refuses a label that the dev data lacks.
-            evaluate(split.dev, split.dev, metric=recipe.metric)
+            evaluate(split.dev, split.dev, metric=recipe.metric, quiet=True)
 
     def checkpoint_for(self, output: Path) -> Checkpoint:
         data = {
@@ -112,6 +112,8 @@ class Run:
             exported = export_model(network, vocabulary, examples.words)
         config, scores = self._choose_context(config, exported.network(config))
         record = self._record(network, history, scores)
+        for warning in scores.warnings:
+            self._progress.say(f"On the dev data: {warning}")
         context = "on" if config.context_weight else "off"
         self._progress.say(
             f"Kept epoch {record['best_epoch']}: dev {record['dev']['metric']} "
@@ -144,7 +146,7 @@ class Run:
 
     def _score_dev(self, config: ModelConfig, network: Network) -> Scores:
         predicted = Tagger(config, network).tag_many(self._unlabelled_dev)
-        return evaluate(self._split.dev, predicted, metric=self._recipe.metric)
+        return evaluate(self._split.dev, predicted, metric=self._recipe.metric, quiet=True)
 
     def _choose_context(self, config: ModelConfig, network: Network) -> tuple[ModelConfig, Scores]:
         """Context stays off unless it helps on the dev data."""

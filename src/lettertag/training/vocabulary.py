@@ -30,10 +30,9 @@ def quantise(matrix: Array, bits: int) -> VectorRows:
     sample = matrix[:: max(len(matrix) // 20_000, 1)]
     means, scales = sample.mean(axis=0), sample.std(axis=0)
     scales[scales == 0] = 1
-    width, middle = matrix.shape[1], (2**bits - 1) / 2
-    packed = bits == 4 and width > 1
-    middle = middle if packed else 127.5
-    half = (width + 1) // 2
+    width = matrix.shape[1]
+    packed = bits == 4 and width > 1  # Each byte then has a value from each half of the row.
+    middle, half = 7.5 if packed else 127.5, (width + 1) // 2
     codes = np.empty((len(matrix), half if packed else width), np.uint8)
     row_scales = np.empty(len(matrix), np.float32)
     for start in range(0, len(matrix), _ROWS_AT_ONCE):
