@@ -8,6 +8,7 @@ import contextlib
 import logging
 import sys
 import tempfile
+import zlib
 from pathlib import Path
 
 import atheris
@@ -46,7 +47,8 @@ MORE_SEEDS = {
 
 
 def check(path: Path, content: bytes) -> None:
-    path.write_bytes(content)
+    # A DocBin is mutated inside its compression, whose checksum would stop every change.
+    path.write_bytes(zlib.compress(content) if path.suffix == ".spacy" else content)
     with contextlib.suppress(LettertagError):
         documents = list(read(path))
         for document in documents:
@@ -70,6 +72,8 @@ def main() -> None:
         seeds.mkdir()
         for form in formats:
             write([split, raw], seeds / form, form)
+            if form == "spacy":
+                (seeds / form).write_bytes(zlib.decompress((seeds / form).read_bytes()))
         for number, content in enumerate(MORE_SEEDS.get(parser, [])):
             (seeds / str(number)).write_bytes(content.encode())
         Path(scratch, "input.txt").write_bytes(TEXT.encode())

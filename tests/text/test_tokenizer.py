@@ -53,7 +53,7 @@ def test_no_text_is_altered_or_lost(text):
         ("Made in the U.S. The end.", "Made|in|the|U.S. / The|end|."),
         ('"Why?" she asked. Nobody knew.', '"|Why|?|"|she|asked|. / Nobody|knew|.'),
         ("A heading\nIts text runs\non here.", "A|heading / Its|text|runs|on|here|."),
-        ("we left early. they stayed", "we|left|early|. / they|stayed"),
+        ("we met you. mrs. bo stayed", "we|met|you|. / mrs|.|bo|stayed"),
         ("Vi\u00adking 1️⃣", "Vi\u00adking|1️⃣"),
     ],
 )

@@ -13,6 +13,7 @@ _OPENING_WORDS = frozenset(
     """The This That These Those There He She It They We You His Her Its Their In At On But
     And However If When What After As""".split()
 )
+_VOWELS = frozenset("aeiouy")
 _LINE_BREAK = re.compile(r"[\n\r\f\u2028\u2029]\s*+")
 _WRAPPED_LINE = range(55, 130)
 
@@ -70,5 +71,6 @@ def _ends_sentence(before: str, stop: str, following: str, spaced: bool, *, clos
     if stop.endswith(("..", "…")) or closed:
         return not first.islower()
     if first.islower():  # Either informal writing, or an unknown abbreviation or `Yahoo!`.
-        return not before or (before.islower() and (len(before) > 3 or stop != "."))
+        is_word = len(before) > 3 or not _VOWELS.isdisjoint(before)
+        return not before or (before.islower() and (is_word or stop != "."))
     return not (first.isdigit() and stop == "." and before.isalpha() and len(before) <= 3)
