@@ -142,3 +142,10 @@ def test_a_docbin_from_spacy(file):
     doc.ents = [doc.char_span(0, 3, "P")]
     (document,) = read(file("a.spacy", DocBin(docs=[doc]).to_bytes()))
     assert (document.text, document.sentences[0].tags) == ("Ada  ran.", ["B-P", "O", "O"])
+
+
+def test_a_docbin_whose_spacing_is_damaged(file):
+    docs = DocBin(attrs=["SPACY"], docs=[spacy.blank("en")("Ada ran.")])
+    docs.tokens[0][:, 1] = 0
+    with pytest.raises(LettertagError, match="not a sound DocBin"):
+        list(read(file("a.spacy", docs.to_bytes())))

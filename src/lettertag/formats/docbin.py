@@ -37,6 +37,8 @@ def read_docbin(source: Source) -> Iterator[Document]:
 def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Document:
     text, choice = doc.text, source.options.tag_column
     reader.check_length(text, line)
+    if not all(text.startswith(token.text, token.idx) for token in doc):
+        raise ValueError("its words do not fit its text")
     if choice is None and not doc.has_annotation("ENT_IOB"):
         usual = (name for name in ("pos", "tag") if doc.has_annotation(name.upper()))
         choice = "sc" if "sc" in doc.spans else next(usual, None)
