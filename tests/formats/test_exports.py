@@ -145,7 +145,7 @@ def test_a_docbin_from_spacy(file):
 
 
 def test_a_docbin_whose_spacing_is_damaged(file):
-    docs = DocBin(attrs=["SPACY"], docs=[spacy.blank("en")("Ada ran.")])
-    docs.tokens[0][:, 1] = 0
+    docs = DocBin(attrs=["POS"], docs=[spacy.blank("en")("Ada ran.")])
+    docs.attrs[1] = spacy.attrs.SPACY  # A column of zeros now says that no word has a space.
     with pytest.raises(LettertagError, match="not a sound DocBin"):
         list(read(file("a.spacy", docs.to_bytes())))
