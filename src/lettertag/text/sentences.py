@@ -14,14 +14,16 @@ _OPENING_WORDS = frozenset(
     And However If When What After As""".split()
 )
 _VOWELS = frozenset("aeiouy")
-_LINE_BREAK = re.compile(r"[\n\r\f\u2028\u2029]\s*+")
+_LINE_ENDS = "\n\r\f\u2028\u2029"
+_LINE_BREAK = re.compile(rf"[{_LINE_ENDS}]\s*+")
 _WRAPPED_LINE = range(55, 130)
 
 
 def paragraphs(text: str) -> Iterator[tuple[int, int]]:
     """Stretches that no sentence crosses. A line break ends one, unless it only wraps the text."""
     start = line_start = 0
-    for gap in _LINE_BREAK.finditer(text):
+    has_lines = any(map(text.__contains__, _LINE_ENDS))  # Much quicker than the search.
+    for gap in _LINE_BREAK.finditer(text) if has_lines else ():
         at, after = gap.span()
         blank_line = len(f"{gap[0]}.".splitlines()) > 2
         runs_on = text[after : after + 1].islower() or at - line_start in _WRAPPED_LINE
@@ -34,26 +36,22 @@ def paragraphs(text: str) -> Iterator[tuple[int, int]]:
 
 def sentence_ends(words: list[str], starts: list[int], stops: list[int]) -> Iterator[int]:
     """One past each sentence's last word. `stops` are the words that end in one of `STOPS`."""
-
-    def is_attached(word: int) -> bool:
-        return word > 0 and starts[word] == starts[word - 1] + len(words[word - 1])
-
-    end = 0
+    end, n_words = 0, len(words)
     for stop in stops:
         if stop < end:
             continue
         end = stop + 1
-        while (
-            end < len(words)
-            and is_attached(end)
-            and words[end][0] in _CLOSERS
-            and words[end][-1] in _CLOSERS
-        ):
-            end += 1
-        if end < len(words):
-            before, spaced = words[stop - 1] if is_attached(stop) else "", not is_attached(end)
-            if _ends_sentence(before, words[stop], words[end], spaced, closed=end > stop + 1):
+        while end < n_words:
+            spaced, following = starts[end] > starts[end - 1] + len(words[end - 1]), words[end]
+            if not spaced and following[0] in _CLOSERS and following[-1] in _CLOSERS:
+                end += 1
+                continue
+            before = words[stop - 1]
+            if not stop or starts[stop] > starts[stop - 1] + len(before):
+                before = ""
+            if _ends_sentence(before, words[stop], following, spaced, closed=end > stop + 1):
                 yield end
+            break
     if words:
         yield len(words)
 

@@ -11,14 +11,12 @@ _CACHED_CHUNKS = 200_000
 _LONGEST_CACHED = 40
 _Pieces = tuple[tuple[str, int, bool], ...]
 """Each word of a chunk, its offset there, and whether it ends in a stop."""
-_NEW: _Pieces = (("", 0, False),)
 
 
 class Tokenizer:
     def __init__(self, conventions: Conventions | None = None) -> None:
         self._splitter = WordSplitter(conventions or Conventions())
-        # Most chunks between spaces recur, and most are one plain word, stored as None.
-        self._cache: dict[str, _Pieces | None] = {}
+        self._cache: dict[str, _Pieces] = {}  # For chunks between spaces that are no plain word.
 
     def split(self, text: str) -> list[Sentence]:
         if len(text) > MAX_DOCUMENT_CHARS:
@@ -35,16 +33,14 @@ class Tokenizer:
     def _find_words(self, paragraph: str, at: int) -> tuple[list[str], list[int], list[int]]:
         words: list[str] = []
         starts, stops = [], []
-        cached = self._cache.get
+        cached, fused = self._cache.get, self._splitter.fused_spellings
+        is_plain = str.isascii if self._splitter.keeps_plain_words else _never
         for chunk in paragraph.split(" "):
-            pieces = cached(chunk, _NEW)
-            if pieces is _NEW:
-                pieces = self._split_new(chunk)
-            if pieces is None:
+            if chunk.isalpha() and is_plain(chunk) and chunk not in fused:
                 words.append(chunk)
                 starts.append(at)
             else:
-                for word, start, is_stop in pieces:
+                for word, start, is_stop in cached(chunk) or self._split_new(chunk):
                     if is_stop:
                         stops.append(len(words))
                     words.append(word)
@@ -52,12 +48,14 @@ class Tokenizer:
             at += len(chunk) + 1
         return words, starts, stops
 
-    def _split_new(self, chunk: str) -> _Pieces | None:
-        pieces: _Pieces | None = None
-        is_one_word = self._splitter.is_one_word
-        if chunk[-1:] == "," and is_one_word(chunk[:-1]):
-            pieces = ((chunk[:-1], 0, False), (",", len(chunk) - 1, False))
-        elif not is_one_word(chunk):
+    def _split_new(self, chunk: str) -> _Pieces:
+        if not chunk:
+            return ()
+        pieces: _Pieces
+        if at := self._splitter.plain_length(chunk):
+            word = chunk[:at], 0, False
+            pieces = (word, (chunk[at], at, chunk[at] == ".")) if chunk[at:] else (word,)
+        else:
             places = self._splitter.split(chunk)
             pieces = tuple([(chunk[a:b], a, chunk[b - 1] in STOPS) for a, b in places])
         if len(chunk) <= _LONGEST_CACHED:
@@ -65,3 +63,7 @@ class Tokenizer:
                 self._cache.clear()
             self._cache[chunk] = pieces
         return pieces
+
+
+def _never(_: str) -> bool:
+    return False

@@ -19,6 +19,7 @@ _RUNS = (
 )
 _NUMBER_AND_REST = regex.compile(r"(\d[\d.,:]*+)(\p{L}++)")
 _LONGEST_AFFIX = 8
+_FIRST_UNSPACED = "\u0e00"  # Thai
 
 
 def plain_form(word: str) -> str:
@@ -69,16 +70,22 @@ class WordSplitter:
         self._match = regex.compile(_pattern(conventions), regex.V1 | regex.DOTALL).match
         self._fused = {pair.replace(" ", ""): pair.index(" ") for pair in conventions.fused}
         self._longest_entry = max(map(len, conventions.lexicon), default=1)
+        self.keeps_plain_words = not conventions.every_character
+        self.fused_spellings = {
+            case(w) for w in self._fused for case in (str, str.title, str.upper)
+        }
 
-    def is_one_word(self, chunk: str) -> bool:
-        """A quick test that is right when it says yes."""
-        spaced_script = chunk.isascii() or max(chunk) < "\u0e00"
-        return (
-            (chunk.isalpha() or chunk.isdecimal())
-            and spaced_script
-            and chunk.lower() not in self._fused
-            and not self._conventions.every_character
+    def plain_length(self, chunk: str) -> int:
+        """A shortcut: the word's length if the chunk is one plain word and at most a mark, else 0."""
+        word = chunk[:-1] if chunk[-1] in ",.)" else chunk
+        is_plain = (
+            (word.isalpha() or word.isdecimal())
+            and (word.isascii() or max(word) < _FIRST_UNSPACED)
+            and self.keeps_plain_words
+            and word not in self.fused_spellings
+            and not (chunk[-1] == "." and self._keeps_stop(word, ""))
         )
+        return len(word) if is_plain else 0
 
     def split(self, chunk: str) -> Iterator[tuple[int, int]]:
         at = 0
