@@ -18,7 +18,9 @@ def content(folder):
 def test_the_seed_decides_the_model(train_small, tmp_path):
     state, threads = torch.get_rng_state(), torch.get_num_threads()
     for name, seed in ("a", 1), ("b", 1), ("c", 2):
-        train_small(tmp_path / name, seed=seed, threads=2, settings={"epochs": 1})
+        train_small(
+            tmp_path / name, seed=seed, threads=2, settings={"epochs": 1, "batch_size": 400}
+        )
     assert content(tmp_path / "a") == content(tmp_path / "b") != content(tmp_path / "c")
     assert torch.equal(state, torch.get_rng_state())
     assert threads == torch.get_num_threads()

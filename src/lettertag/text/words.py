@@ -76,7 +76,7 @@ class WordSplitter:
         }
 
     def plain_length(self, chunk: str) -> int:
-        """A shortcut: the word's length if the chunk is one plain word and at most a mark, else 0."""
+        """A shortcut: if the chunk is a plain word and at most one mark, that word's length."""
         word = chunk[:-1] if chunk[-1] in ",.)" else chunk
         is_plain = (
             (word.isalpha() or word.isdecimal())

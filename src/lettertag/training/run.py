@@ -34,6 +34,7 @@ from lettertag.training.saving import Trained, export_model
 from lettertag.training.vector_files import read_vectors
 from lettertag.training.vocabulary import Vocabulary, build_vocabulary
 
+_SHARED_BATCH = 400  # On fewer words, threads spend longer waiting for each other than they save.
 _CONTEXT_WEIGHTS = (2.0, 3.5, 5.0)
 
 
@@ -71,6 +72,8 @@ class Run:
         self._split, self._vectors = split, vectors
         self._seed, self._threads, self._progress = seed, threads, progress
         self._recipe = recipe.sized_for(count_words(split.train))
+        if self._recipe.batching == "similar" and int(self._recipe.batch_size) < _SHARED_BATCH:
+            self._threads = 1
         self._conventions = learn_conventions(split.train)
         tokenizer = Tokenizer(self._conventions)
         documents = [split_anew(document, tokenizer) for document in split.train]
