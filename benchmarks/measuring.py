@@ -59,10 +59,10 @@ def run_lettertag(*arguments: object) -> tuple[float, float]:
     return seconds, megabytes
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], ends: bool = True) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print(f"| {' | '.join(map(str, row))} |")
-    print(flush=True)
+    print(end="\n" * ends, flush=True)
 
 
 def print_machine() -> None:

@@ -1,5 +1,6 @@
 """The other taggers, each used the way its own documentation shows."""
 
+import random
 from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
@@ -10,22 +11,50 @@ Tag = Callable[[Sentences], Sentences]
 Features = Callable[[list[str]], list[Any]]
 
 
-def load_spacy(folder: str) -> Tag:
-    """The entity recogniser alone, on words that are split already."""
+def open_spacy(folder: str | Path, enable: tuple[str, ...] = ("ner",)) -> Any:
+    """By default the entity recogniser alone."""
     import spacy
+
+    inner = [config.parent for config in Path(folder).glob("*/config.cfg")]
+    return spacy.load(inner[0] if inner else folder, enable=enable)
+
+
+def spacy_on_words(nlp: Any) -> Tag:
     from spacy.tokens import Doc
 
-    path = Path(folder)
-    nlp = spacy.load(
-        next(path.glob("*/config.cfg")).parent if any(path.glob("*/config.cfg")) else folder,
-        enable=["ner"],
-    )
-
     def tag(sentences: Sentences) -> Sentences:
-        docs = nlp.pipe(Doc(nlp.vocab, words) for words in sentences)
-        return [[token.ent_iob_ for token in doc] for doc in docs]
+        docs = nlp.pipe(Doc(nlp.vocab, [word or " " for word in words]) for words in sentences)
+        return [[f"{t.ent_iob_}-{t.ent_type_}" if t.ent_type else "O" for t in d] for d in docs]
 
     return tag
+
+
+def load_spacy(folder: str | Path) -> Tag:
+    return spacy_on_words(open_spacy(folder))
+
+
+def train_spacy(sentences: Sentences, tags: Sentences, vectors: Path | None, epochs: int) -> Tag:
+    """Its default entity recogniser, with static vectors if there are any."""
+    import spacy
+    from spacy.tokens import Doc
+    from spacy.training import Example
+
+    spacy.util.fix_random_seed(0)
+    nlp, config = spacy.blank("xx"), {}
+    if vectors:
+        nlp.vocab.vectors = open_spacy(vectors).vocab.vectors
+        config = {"model": {"tok2vec": {"pretrained_vectors": True}}}
+    nlp.add_pipe("ner", config=config)
+    examples = [
+        Example(Doc(nlp.vocab, words), Doc(nlp.vocab, words, ents=ents))
+        for words, ents in zip(sentences, tags, strict=True)
+    ]
+    optimizer = nlp.initialize(lambda: examples)
+    for _ in range(epochs):
+        random.shuffle(examples)
+        for batch in spacy.util.minibatch(examples, 16):
+            nlp.update(batch, drop=0.1, sgd=optimizer)
+    return spacy_on_words(nlp)
 
 
 def _shape(word: str) -> str:

@@ -1,4 +1,5 @@
 import json
+import string
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,7 @@ def train_small(example):
 
     def train(output, data=example, settings=None, **options):
         small = {"epochs": 2, "hidden_width": 16, "projection_width": 16, "word_width": 8}
-        options = {"threads": 1, "quiet": True} | options
+        options = {"threads": 1, "quiet": True, "vectors": "none"} | options
         return lettertag.train(data, output=output, settings=small | (settings or {}), **options)
 
     return train
@@ -52,12 +53,34 @@ def train_small(example):
 
 @pytest.fixture(scope="session")
 def model(tmp_path_factory, example):
-    """The folder of the README's model, with document context switched on."""
+    """The folder of a model for the example, with document context switched on."""
     folder = tmp_path_factory.mktemp("models") / "ferries"
-    lettertag.train(example, output=folder, settings={"epochs": 12}, threads=1, quiet=True)
+    options = {"settings": {"epochs": 12}, "vectors": "none", "threads": 1, "quiet": True}
+    lettertag.train(example, output=folder, **options)
     config = json.loads((folder / "config.json").read_bytes())
-    (folder / "config.json").write_text(json.dumps(config | {"context_weight": 3.5}))
+    (folder / "config.json").write_text(
+        json.dumps(config | {"context_weight": 3.5, "calibration": [1, 0]})
+    )
     seal(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory, example):
+    """The folder of a tiny, untrained BERT that knows the example's words and most letters."""
+    import torch
+    import transformers
+
+    words = {w for doc in lettertag.read(example) for s in doc.sentences for w in s.words}
+    letters = [*string.ascii_letters, *(f"##{letter}" for letter in string.ascii_letters)]
+    pieces = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *sorted(words)])
+    folder = tmp_path_factory.mktemp("encoders") / "tiny-bert"
+    numbers = {piece: number for number, piece in enumerate(pieces)}
+    transformers.BertTokenizer(vocab=numbers, do_lower_case=False).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    config = transformers.BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
     return folder
 
 

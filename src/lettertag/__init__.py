@@ -7,10 +7,10 @@ from lettertag.errors import LettertagError
 from lettertag.text.document import Document, Sentence, Span
 
 if TYPE_CHECKING:
+    from lettertag.analysis.evaluation import evaluate
     from lettertag.formats import read, write
     from lettertag.runtime.tagger import Tagger, load
-    from lettertag.scoring import evaluate
-    from lettertag.training import train
+    from lettertag.training import distill, train
 
 __version__ = "0.1.0"
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Sentence",
     "Span",
     "Tagger",
+    "distill",
     "evaluate",
     "load",
     "read",
@@ -32,8 +33,9 @@ _HOMES = {
     "load": "runtime.tagger",
     "read": "formats",
     "write": "formats",
-    "evaluate": "scoring",
+    "evaluate": "analysis.evaluation",
     "train": "training",
+    "distill": "training",
 }
 
 if not TYPE_CHECKING:

@@ -1,5 +1,6 @@
 """Files and folders that appear whole or not at all, and replace nothing unasked."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -72,10 +73,21 @@ def staged(target: Path, *, overwrite: bool = False, folder: bool = False) -> It
             check_output(target, overwrite=overwrite, folder=folder)
             _replace(final, draft)
         finally:
-            if folder:
-                shutil.rmtree(draft, ignore_errors=True)
-            else:
-                draft.unlink(missing_ok=True)
+            _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft, ignore_errors=True)
+    else:
+        draft.unlink(missing_ok=True)
+
+
+def discard_drafts(target: Path) -> None:
+    """Remove what `staged` left of this target when its process was killed."""
+    final = target.resolve()
+    for draft in final.parent.glob(f".draft-{'[0-9a-f]' * 8}-{glob.escape(final.name[-100:])}"):
+        _discard(draft)
 
 
 def _replace(final: Path, draft: Path) -> None:

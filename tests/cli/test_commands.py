@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import statistics
 
 import numpy as np
@@ -68,9 +69,8 @@ def test_the_page_shows_errors_as_text(cli, file, tmp_path):
     predicted = file("predicted.conll", "<script>alert(1)</script>\tO\nran\tO\n")
     cli("evaluate", gold, "--predicted", predicted, "--html", tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
-    assert (
-        "<mark>&lt;script&gt;alert(1)&lt;/script&gt; <small>&lt;img&gt;</small></mark> ran" in page
-    )
+    marked = "<mark>&lt;script&gt;alert(1)&lt;/script&gt; <small>&lt;img&gt;</small></mark> ran"
+    assert marked in re.sub(' style="[^"]*"', "", page)
     assert not any(part in page for part in ("<script", "<img", "src=", "href="))
 
 

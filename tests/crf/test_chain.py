@@ -86,3 +86,35 @@ def test_a_long_sentence_with_huge_scores_stays_finite_and_legal():
     route = np.concatenate([[9], chain.best_path(scores, bounds), [9]])
     assert legal[route[:-1], route[1:]].all()
     np.testing.assert_allclose(chain.posterior(scores, bounds).marginals.sum(axis=1), 1, rtol=1e-5)
+
+
+def test_the_loss_for_soft_labels_is_the_cross_entropy_over_all_paths(problem):
+    scores, transitions = problem
+    legal = np.isfinite(transitions)
+    taught = np.random.default_rng(2).normal(size=scores.shape).astype(np.float32)
+    teacher = [totals.softmax(0) for _, totals in listings(taught, np.where(legal, 0, -np.inf))]
+    crf, given = Crf(legal), torch.tensor(scores, requires_grad=True)
+    crf.weight.data = torch.from_numpy(np.where(legal, transitions, 0))
+    expected = sum(
+        totals.logsumexp(0) - q[q > 0] @ totals[q > 0]
+        for q, (_, totals) in zip(teacher, listings(given, crf.transitions()), strict=True)
+    )
+    ours, theirs = (
+        [loss.float(), *torch.autograd.grad(loss, [given, crf.weight])]
+        for loss in (crf(given, taught, BOUNDS), expected)
+    )
+    torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=1e-4)
+
+
+def test_a_beam_changes_next_to_nothing_and_never_leaves_the_legal_paths():
+    legal, rng = legal_bioes_transitions(bioes_states("ABCDEFGHI")), np.random.default_rng(0)
+    transitions, bounds = np.where(legal, 0, -np.inf), np.arange(0, 601, 20)
+    scores = (3 * rng.normal(size=(600, len(legal) - 1))).astype(np.float32)
+    exact, near, narrow = (Chain(transitions, beam=beam) for beam in (np.inf, 16, 0.1))
+    assert exact.best_path(scores, bounds).tolist() == near.best_path(scores, bounds).tolist()
+    marginals = (chain.posterior(scores, bounds).marginals for chain in (exact, near))
+    np.testing.assert_allclose(*marginals, atol=0.01)
+    path = narrow.best_path(scores, bounds)
+    route = np.insert(path, bounds, len(legal) - 1)
+    assert legal[route[:-1], route[1:]].all()
+    assert np.isfinite(narrow.posterior(scores, bounds, path=path).steps).all()

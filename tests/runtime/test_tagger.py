@@ -1,6 +1,7 @@
 import itertools
-import pickle
+import multiprocessing
 import random
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +14,7 @@ import lettertag
 from lettertag import Document, LettertagError, Tagger
 from lettertag.runtime import batching, decoder
 from lettertag.runtime.decoder import Network
-from lettertag.runtime.model import Model, encode_words
-from lettertag.runtime.words import WordInputs
+from lettertag.runtime.model import Model
 from lettertag.text import schemes
 
 SENTENCE = "Ada Lovelace wrote to Charles Babbage from London."
@@ -72,16 +72,12 @@ def test_tag_words_treats_each_sentence_as_a_document(model, texts):
 
 def test_a_stored_word_has_the_vector_that_the_encoder_gives(model):
     opened, words = Model(model), ["Oslo", "wrote", "."]
-    tables = opened._tables
-    inputs = WordInputs(opened.config, tables.vector_index)
-    alone = [
-        encode_words(opened._word_graph, inputs, tables.vectors, [w], "encoded") for w in words
-    ]
-    stored = tables.table[tables.table_index.find(words)]
-    np.testing.assert_array_equal(np.vstack(alone).astype(np.float16), stored)
+    table = opened.tables.encoded
+    alone = np.vstack([opened.word_features([word], "encoded") for word in words])
+    np.testing.assert_array_equal(table.rounded(alone), table.rows[table.index.find(words)])
 
 
-def scripted(model, scores_of, **changes):
+def scripted(model, scores_of, min_score=0.0, **changes):
     """A tagger for one label, X, whose scores for each word are given."""
     states = ["O", "B-X", "S-X", "I-X", "E-X"]
     config = replace(Model(model).config, states=states, **changes)
@@ -90,7 +86,7 @@ def scripted(model, scores_of, **changes):
         lambda vectors, _: vectors.copy(),
         np.zeros((6, 6)),
     )
-    return Tagger(config, network)
+    return Tagger(config, network, min_score=min_score)
 
 
 def test_context_settles_a_doubtful_mention(model):
@@ -102,6 +98,28 @@ def test_context_settles_a_doubtful_mention(model):
     assert with_vote.spans[0].score == pytest.approx(1 / (1 + np.exp(1 - 3.5 / 2)), abs=1e-3)
     without = scripted(model, scores.get, context_weight=0).tag(document)
     assert [span.text for span in without.spans] == ["Kiel"]
+
+
+def test_spans_are_those_of_conlleval_even_in_illegal_sequences(model):
+    tagger = scripted(model, lambda word: np.eye(5)[int(word)] * 20, context_weight=0)
+    sentences = [list(map(str, states)) for states in itertools.product(range(5), repeat=3)]
+    document = tagger.tag(Document.from_words(sentences))
+    tags = [[tagger.config.states[int(word)] for word in words] for words in sentences]
+    expected = Document.from_words(sentences, tags)
+    assert document.sentences == expected.sentences
+    assert [replace(span, score=None) for span in document.spans] == expected.spans
+
+
+def test_scores_are_calibrated_and_a_threshold_drops_the_tags_too(model):
+    def scores_of(word):
+        return [0, -30, float(word), -30, -30]
+
+    sentence, changes = ["1", "4"], {"calibration": (0.5, -1.0)}
+    spans = scripted(model, scores_of, **changes).tag(Document.from_words([sentence])).spans
+    assert [s.score for s in spans] == pytest.approx(1 / (1 + np.exp([0.5, -1])), abs=1e-4)
+    strict = scripted(model, scores_of, min_score=0.5, **changes)
+    assert strict.tag(Document.from_words([sentence])).spans == spans[1:]
+    assert strict.tag_words([sentence]) == [["O", "B-X"]]
 
 
 def test_windows_keep_every_word_of_a_huge_sentence_once(model):
@@ -134,9 +152,18 @@ def test_tag_many_is_lazy(model):
     assert next(endless).text == SENTENCE
 
 
-def test_a_tagger_can_be_pickled(model):
-    tagger = lettertag.load(model)
-    assert pickle.loads(pickle.dumps(tagger)).tag(SENTENCE) == tagger.tag(SENTENCE)
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_tagger_works_in_a_pool_of_processes(texts, method):
+    tagger = lettertag.load(min_score=0.3)
+    expected = list(tagger.tag_many(texts))
+    with multiprocessing.get_context(method).Pool(2) as pool:
+        assert pool.map_async(tagger.tag, texts, chunksize=31).get(120) == expected
+
+
+def test_a_notebook_shows_markup_as_text():
+    shown = Document.from_words([["<b>", "$x$"]], [["B-<i>", "O"]])._repr_html_()
+    assert re.sub(r"</?(div|span|mark|small)[^>]*>", "", shown) == "&lt;b&gt; &lt;i&gt; $x$"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import json
 import unicodedata
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 from hypothesis import given
@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from lettertag import LettertagError
 from lettertag.text.conventions import Conventions
 from lettertag.text.tokenizer import Tokenizer
+from lettertag.text.words import WordSplitter
 
 TOKENIZER = Tokenizer()
 OTHER_TOKENIZERS = [
@@ -40,6 +41,25 @@ def check_exact(text, sentences):
 def test_no_text_is_altered_or_lost(text):
     for tokenizer in (TOKENIZER, *OTHER_TOKENIZERS):
         check_exact(text, tokenizer.split(text))
+
+
+@pytest.mark.parametrize(
+    "conventions",
+    [
+        Conventions(),
+        Conventions(every_character=True),
+        Conventions(word_joiners="-", clitics=frozenset(), initials=False),
+        Conventions(word_joiners="'", proclitics=frozenset(["l'"]), punctuation_runs=False),
+    ],
+)
+def test_the_shortcut_agrees_with_the_full_rules(conventions):
+    splitter = WordSplitter(conventions)
+    openings, words = ["", "(", '("'], ["dog", "J", "I", "Inc", "Anti", "GonNa", "12", "Zoë", "l"]
+    joined, closings = ["", "'s", "-A", "-cannot", "-etc"], ["", ".", ".)", '",', "):", "))", ";"]
+    chunks = list(map("".join, product(openings, words, joined, closings)))
+    simple = {chunk: found for chunk in chunks if (found := splitter.simple_words(chunk))}
+    assert simple == {chunk: [chunk[a:b] for a, b in splitter.split(chunk)] for chunk in simple}
+    assert simple or conventions.every_character
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_the_exported_graphs_agree_with_pytorch(trained, recipe, settings):
         return found.reshape(6, -1)[:5]
 
     expected = scores(network.for_tagging())
-    tolerance = 2e-3 if recipe == "fast" else 1e-4  # Its word table is float16.
+    tolerance = 0.01 if recipe == "fast" else 1e-4  # Its word table is int8.
     np.testing.assert_allclose(scores(tagger.model.network(int8=False)), expected, atol=tolerance)
     np.testing.assert_allclose(scores(tagger.model.network(int8=True)), expected, atol=0.03)
 
@@ -64,13 +64,13 @@ def test_the_cosine_term_pulls_characters_towards_known_words_only(trained, exam
     def loss_and_gradient(weight):
         network.recipe = resolve(network.recipe, {"cosine_weight": weight})
         loss = network(batch)
-        return loss.item(), torch.autograd.grad(loss, network.embedding)[0]
+        return loss.item(), torch.autograd.grad(loss, network.embeddings.first)[0]
 
     (plain, plain_gradient), (whole, gradient) = loss_and_gradient(0), loss_and_gradient(1)
-    x = network.embedding[batch.rows]
+    x = network.embeddings.first[batch.rows[0]]
     m = network.word_encoder(torch.from_numpy(batch.chars), x).characters
     tokens = [*batch.tokens, -2, -1]  # The sentence's two edges count too.
-    known = [t for t in tokens if batch.rows[t] != 0]
+    known = [t for t in tokens if batch.rows[0, t] != 0]
     assert 2 < len(known) < len(tokens)
     expected = sum(1 - m[t] @ x[t] / (m[t].norm() * x[t].norm()) for t in known)
     assert whole - plain == pytest.approx(expected.item(), rel=1e-4)

@@ -8,7 +8,7 @@ from lettertag import Document, LettertagError
 from lettertag.training import loop
 from lettertag.training.data import hold_out
 
-MODEL_FILES = ["weights.safetensors", "tables.safetensors", "context_encoder.onnx", "config.json"]
+MODEL_FILES = ["weights.safetensors", "tables.safetensors", "vectors.safetensors", "config.json"]
 
 
 def content(folder):

@@ -2,12 +2,16 @@ import gzip
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import spacy
+import transformers
 
+import lettertag
 from lettertag import LettertagError
 from lettertag.runtime.vectors import WordIndex
+from lettertag.training.compression import narrowed, quantise
 from lettertag.training.vector_files import read_vectors
-from lettertag.training.vocabulary import quantise
+from lettertag.training.vector_sources import MULTILINGUAL, vector_sources
 
 WORDS = ["the", ". . .", "Köln", "route 66", "number"]
 MATRIX = np.arange(15, dtype=np.float32).reshape(5, 3) / 8 - 1
@@ -24,7 +28,7 @@ GLOVE = "".join(f"{w} {' '.join(map(str, row))}\n" for w, row in zip(WORDS, MATR
     ],
 )
 def test_text_files(file, content):
-    words, rows, matrix = read_vectors(file("v", content), 100, ())
+    words, rows, matrix, _ = read_vectors(file("v", content), 100, ())
     assert words == WORDS
     np.testing.assert_array_equal(matrix[rows], MATRIX)
 
@@ -35,7 +39,7 @@ def test_word2vec_binary(file, ending):
     body = b"".join(
         k.encode() + b" " + v.tobytes() + ending for k, v in zip(keys, MATRIX, strict=True)
     )
-    words, _, matrix = read_vectors(file("v", b"5 3\n" + body), 100, ())
+    words, _, matrix, _ = read_vectors(file("v", b"5 3\n" + body), 100, ())
     assert words == keys
     np.testing.assert_array_equal(matrix, MATRIX)
     with pytest.raises(LettertagError, match="promises 5"):
@@ -57,7 +61,7 @@ def test_a_spacy_folder_with_a_word_that_is_one_of_its_symbols(tmp_path):
     for word, vector in zip(WORDS, MATRIX, strict=True):
         nlp.vocab.set_vector(word, vector)
     nlp.to_disk(tmp_path)
-    words, rows, matrix = read_vectors(tmp_path, 100, ())
+    words, rows, matrix, _ = read_vectors(tmp_path, 100, ())
     np.testing.assert_array_equal(matrix[rows[[words.index(word) for word in WORDS]]], MATRIX)
 
 
@@ -74,3 +78,39 @@ def test_case_fallback():
     assert index.find(words).tolist() == [3, -1, -1, -1]
     assert index.find(words, "lower").tolist() == [3, 2, 0, -1]
     assert index.find(words, "any").tolist() == [3, 1, 0, -1]
+
+
+def test_narrowing_keeps_the_directions_that_vary():
+    rng = np.random.default_rng(0)
+    matrix = (rng.normal(size=(300, 3)) @ rng.normal(size=(3, 20))).astype(np.float32)
+    narrow = narrowed(matrix, 3)
+    np.testing.assert_allclose(narrow @ narrow.T, matrix @ matrix.T, atol=1e-2)
+
+
+def test_word_pieces_beside_a_file_of_words(train_small, tmp_path, file, encoder):
+    exact = {"vector_bits": 8, "standardise_vectors": False, "epochs": 1}
+    tagger = train_small(tmp_path / "m", vectors=[encoder, file("v", GLOVE)], settings=exact)
+    whole, pieces = tagger.model.vectors.tables
+    np.testing.assert_allclose(whole.look_up(["Köln"], "any"), MATRIX[2:3], atol=0.01)
+    weights = safetensors.numpy.load_file(encoder / "model.safetensors")
+    table = weights["embeddings.word_embeddings.weight"]
+    split = transformers.AutoTokenizer.from_pretrained(encoder)
+    words = ["Oslo", "Zebra", "日本", "a b"]
+    means = [table[split.encode(word, add_special_tokens=False)].mean(axis=0) for word in words]
+    found = pieces.look_up(["", *words, "\ud800"], "any")
+    np.testing.assert_allclose(found[1:-1], means, atol=1e-3)
+    texts = ["Zebra met Qux in Oslo.", "\ud800 \0 日本"]
+    assert list(tagger.tag_many(texts)) == [lettertag.load(tmp_path / "m").tag(t) for t in texts]
+
+
+def test_what_vectors_and_lang_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    assert vector_sources(None) is vector_sources(None, "en-GB") is None
+    assert vector_sources("NONE") == []
+    assert vector_sources("owner/name", "pt_BR") == ["owner/name", MULTILINGUAL]
+    for mistyped in ("data/glove", "other/glove.txt", "glove", "../a/b"):
+        with pytest.raises(LettertagError, match="There are no vectors"):
+            vector_sources(mistyped)
+    with pytest.raises(LettertagError, match="a code such as de"):
+        vector_sources(None, "German")

@@ -15,13 +15,13 @@ from typing import Any
 
 from lettertag.analysis.trials import Data, Trial
 from lettertag.errors import LettertagError, require_extra
+from lettertag.formats.in_memory import Data as Source
 from lettertag.runtime.tagger import available_threads
 from lettertag.scoring import Scores
 from lettertag.scoring.significance import p_value
-from lettertag.training.api import one_vector_source
-from lettertag.training.data import Data as Source
 from lettertag.training.data import labelled_documents
 from lettertag.training.recipe import parse_settings, resolve
+from lettertag.training.vector_sources import vector_sources
 
 log = logging.getLogger(__name__)
 
@@ -146,7 +146,7 @@ def compare(
         labelled_documents(train, "training"),
         None if dev is None else labelled_documents(dev, "dev"),
         labelled_documents(test, "test"),
-        one_vector_source(vectors),
+        vector_sources(vectors) or [],
     )
     for trial in run_trials(trials, data, jobs):
         n_done = sum(other.is_done for other in trials)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import xxhash
 
 from lettertag.errors import LettertagError
 from lettertag.formats import read, write
@@ -18,6 +17,7 @@ from lettertag.text.document import Document
 from lettertag.training import train
 from lettertag.training.data import count_words, fingerprint
 from lettertag.training.recipe import Recipe
+from lettertag.training.vector_sources import mark_of
 
 _IDENTITY, _RESULT, _PREDICTIONS, _MODEL = "run.json", "result.json", "predictions.jsonl", "model"
 
@@ -32,14 +32,10 @@ class Data:
     train: list[Document]
     dev: list[Document] | None
     test: list[Document]
-    vectors: Path | None
+    vectors: list[str]
 
     def identity(self) -> dict[str, str | None]:
-        vectors = None
-        if self.vectors:
-            files = sorted(self.vectors.rglob("*")) if self.vectors.is_dir() else [self.vectors]
-            marks = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-            vectors = xxhash.xxh3_64_hexdigest(ascii(marks).encode())
+        vectors = ", ".join(map(mark_of, self.vectors)) or None
         parts = {"training data": self.train, "dev data": self.dev or [], "test data": self.test}
         return {name: fingerprint(docs) for name, docs in parts.items()} | {"vectors": vectors}
 
@@ -88,7 +84,7 @@ class Trial:
                 data.dev,
                 output=self.model,
                 recipe=self.recipe,
-                vectors=data.vectors,
+                vectors=data.vectors or "none",
                 seed=self.seed,
                 threads=threads,
                 resume=True,

@@ -12,7 +12,17 @@ from lettertag import __version__
 from lettertag.cli.terminal import TellHandler, tell
 from lettertag.errors import LettertagError
 
-COMMANDS = ("tag", "train", "evaluate", "check", "convert", "compare", "inspect")
+COMMANDS = (
+    "tag",
+    "train",
+    "evaluate",
+    "check",
+    "convert",
+    "serve",
+    "distill",
+    "compare",
+    "inspect",
+)
 
 
 def _show_version(asked: bool) -> None:

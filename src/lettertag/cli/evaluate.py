@@ -12,6 +12,7 @@ from lettertag.errors import LettertagError
 from lettertag.formats import Corpus, ReadOptions
 from lettertag.outputs import check_output, refuse_inputs, staged
 from lettertag.scoring import Counts, Scores, evaluate
+from lettertag.scoring.calibration import calibration_error
 from lettertag.scoring.mistakes import KINDS, NOTHING, confusion, find_mistakes
 from lettertag.scoring.vocabulary import vocabulary_breakdown
 from lettertag.text.document import Document
@@ -37,6 +38,8 @@ def _report(scores: Scores, vocabulary: dict[str, Counts] | None, errors: dict[s
     if len(labels) <= _WIDEST_MATRIX:
         rows = [[gold, *(matrix.get(gold, {}).get(name, 0) for name in labels)] for gold in labels]
         terminal.say(*terminal.table([["gold \\ predicted", *labels], *rows]), "")
+    if (error := calibration_error(scores)) is not None:
+        terminal.say(f"Expected calibration error of the spans' scores: {error:.3f}.")
     totals = f"Precision {100 * scores.precision:.2f}, recall {100 * scores.recall:.2f}"
     terminal.say(
         f"Errors: {', '.join(f'{count} {kind}' for kind, count in errors.items())}.",
@@ -74,12 +77,13 @@ def run(
     ] = None,
     threads: options.Threads = None,
     context: options.Context = True,
+    min_score: options.MinScore = 0.0,
     int8: options.Int8 = True,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Score a model, or a file of predictions, against gold labels."""
     if (model is None) == (predicted is None):
-        raise LettertagError("Give either --model FOLDER or --predicted FILE.")
+        raise LettertagError("Give either --model MODEL or --predicted FILE.")
     if html:
         refuse_inputs(html, filter(None, [gold, predicted, alternatives]))
         check_output(html, overwrite=overwrite)
@@ -97,12 +101,12 @@ def run(
         from lettertag.analysis.inspection import known_words
         from lettertag.runtime.tagger import load
 
-        tagger = load(model, threads=threads, int8=int8, context=context)
+        tagger = load(model, threads=threads, int8=int8, context=context, min_score=min_score)
         documents = list(Corpus(gold, reading))
         guesses = (relabelled(doc, reading.new_label) for doc in tagger.tag_afresh(documents))
         metric = metric or tagger.model.training["recipe"]["metric"]
         known = partial(known_words, tagger.model)
-        subject = f"{tagger.model.folder.name}, context {'on' if tagger.uses_context else 'off'}"
+        subject = f"{tagger.model.name}, context {'on' if tagger.uses_context else 'off'}"
     others = Corpus(alternatives, reading, quiet=True) if alternatives else None
     scores = evaluate(
         documents, guesses, strict=strict, metric=metric or "auto", alternatives=others
@@ -118,7 +122,12 @@ def run(
             draft.write_text(evaluation_page(scores, title, vocabulary), "utf-8")
     if as_json:
         groups = {name: counts.as_dict() for name, counts in (vocabulary or {}).items()}
-        more = {"errors": errors, "confusion": confusion(scores), "vocabulary": groups}
+        more: dict[str, object] = {
+            "errors": errors,
+            "confusion": confusion(scores),
+            "vocabulary": groups,
+        }
+        more["calibration_error"] = calibration_error(scores)
         terminal.say_json({"title": title} | scores.as_dict() | more)
     else:
         terminal.say(title, "")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from lettertag.errors import LettertagError
 from lettertag.formats.options import Division, OffsetUnit, ReadOptions
@@ -32,8 +32,21 @@ Settings = Annotated[
 ]
 Vectors = Annotated[
     list[str] | None,
-    Option(help="A GloVe, word2vec or fastText file, a spaCy model folder, or none."),
+    Option(
+        help="A GloVe, word2vec or fastText file, a spaCy model folder, a Hugging Face "
+        "encoder, or none. Repeat it to use several."
+    ),
 ]
+Train = Annotated[Path, Argument(metavar="TRAIN", help="Labelled data in any format.")]
+ModelFolder = Annotated[Path, Option("--output", "-o", help="The folder for the model.")]
+Dev = Annotated[
+    Path | None, Option(help="Chooses the best epoch.", show_default="a tenth is held out")
+]
+Recipe = Annotated[str, Option(help="A recipe's name, or a TOML file.")]
+Device = Annotated[str, Option(help="cpu, cuda, or auto for a GPU if there is one.")]
+Resume = Annotated[bool, Option("--resume", help="Go on with an interrupted run.")]
+Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
+MinScore = Annotated[float, Option(min=0, max=1, help="Leave out spans with a lower score.")]
 
 
 def _about_files(help: str) -> Any:
@@ -48,8 +61,9 @@ def _read_options(
     format: Annotated[str | None, _about_files("The format, if it is not found rightly.")] = None,
     encoding: Annotated[str | None, _about_files("The encoding, if it is not UTF-8.")] = None,
     word_column: Annotated[
-        str | None, _about_files("The column of words or texts: a name, or a number from 1.")
+        str | None, _about_files("The column of words: a name, or a number from 1.")
     ] = None,
+    text_column: Annotated[str | None, _about_files("The column or field of whole texts.")] = None,
     tag_column: Annotated[str | None, _about_files("The column of tags or spans.")] = None,
     labels: Annotated[list[str] | None, _about_files("Names for integer tags: O,B-X,I-X.")] = None,
     keep: Annotated[list[str] | None, _about_files("Read only these labels: PER,ORG.")] = None,
@@ -65,6 +79,7 @@ def _read_options(
         format=format,
         encoding=encoding,
         word_column=word_column,
+        text_column=text_column,
         tag_column=tag_column,
         labels=_listed(labels),
         keep=_listed(keep),

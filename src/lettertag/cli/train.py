@@ -1,7 +1,6 @@
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from lettertag.cli import options
 from lettertag.formats import Corpus, ReadOptions
@@ -12,20 +11,24 @@ from lettertag.training.recipe import parse_settings
 @options.reads_files
 def run(
     reading: ReadOptions,
-    data: Annotated[Path, Argument(metavar="TRAIN", help="Labelled data in any format.")],
-    output: Annotated[Path, Option("--output", "-o", help="The folder for the model.")],
-    dev: Annotated[
-        Path | None, Option(help="Chooses the best epoch.", show_default="a tenth is held out")
-    ] = None,
-    recipe: Annotated[str, Option(help="A recipe's name, or a TOML file.")] = "fast",
+    data: options.Train,
+    output: options.ModelFolder,
+    dev: options.Dev = None,
+    recipe: options.Recipe = "fast",
     settings: options.Settings = None,
     vectors: options.Vectors = None,
+    lang: Annotated[
+        str | None, Option(help="Fetch the recommended vectors for a language, such as de.")
+    ] = None,
+    from_model: Annotated[
+        str | None, Option("--from", help="Go on from this model, keeping its other labels.")
+    ] = None,
     seed: int = 0,
     threads: options.Threads = None,
-    device: Annotated[str, Option(help="A PyTorch device.")] = "cpu",
-    resume: Annotated[bool, Option("--resume", help="Go on with an interrupted run.")] = False,
+    device: options.Device = "cpu",
+    resume: options.Resume = False,
     overwrite: options.Overwrite = False,
-    quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
+    quiet: options.Quiet = False,
 ) -> None:
     """Train a model."""
     train(
@@ -35,6 +38,8 @@ def run(
         recipe=recipe,
         settings=parse_settings(settings or ()),
         vectors=vectors,
+        lang=lang,
+        from_model=from_model,
         seed=seed,
         threads=threads,
         device=device,

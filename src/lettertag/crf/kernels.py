@@ -2,7 +2,8 @@
 
 Sentences lie end to end: sentence `s` is `scores[bounds[s]:bounds[s + 1]]`. With `n` states,
 transition matrices are (n + 1, n + 1), and index `n` stands for the sentence's edge. Only the
-states in `range(*reach[i])` can follow state `i`, so no other transition is visited.
+states in `range(*reach[i])` can follow state `i`, so no other transition is visited. A path that
+falls more than `beam` behind the best at some word is given up there.
 """
 
 import math
@@ -16,13 +17,15 @@ Array = NDArray[Any]
 _LOWEST_SCORE = -100.0
 
 
-def viterbi(scores: Array, bounds: Array, transitions: Array, reach: Array, path: Array) -> None:
+def viterbi(
+    scores: Array, bounds: Array, transitions: Array, reach: Array, beam: float, path: Array
+) -> None:
     """Write each sentence's best sequence of states into `path`."""
     n = scores.shape[1]
     longest = 0
     for s in range(len(bounds) - 1):
         longest = max(longest, bounds[s + 1] - bounds[s])
-    best = np.empty((longest, n))
+    best, lead = np.empty((longest, n)), 0.0
     for s in range(len(bounds) - 1):
         first, length = bounds[s], bounds[s + 1] - bounds[s]
         for t in range(length):
@@ -30,10 +33,14 @@ def viterbi(scores: Array, bounds: Array, transitions: Array, reach: Array, path
                 best[t, j] = transitions[n, j] if t == 0 else -np.inf
             for i in range(n if t else 0):
                 before = best[t - 1, i]
-                for j in range(reach[i, 0], reach[i, 1]):
-                    best[t, j] = max(best[t, j], before + transitions[i, j])
+                if before >= lead - beam:
+                    for j in range(reach[i, 0], reach[i, 1]):
+                        best[t, j] = max(best[t, j], before + transitions[i, j])
+            lead = -np.inf
             for j in range(n):
                 best[t, j] += scores[first + t, j]
+                if best[t, j] > lead:
+                    lead = best[t, j]
         # Finding the one needed predecessor again is cheaper than storing them all.
         following = n
         for t in range(length - 1, -1, -1):
@@ -51,6 +58,7 @@ def forward_backward(
     bounds: Array,
     weights: Array,
     reach: Array,
+    beam: float,
     path: Array,
     marginals: Array,
     steps: Array,
@@ -72,7 +80,7 @@ def forward_backward(
         longest = max(longest, bounds[s + 1] - bounds[s])
     alpha, emitted = np.empty((longest, n)), np.empty((longest, n))
     beta, ahead = np.empty(n), np.empty(n)
-    log_partition = 0.0
+    log_partition, least = 0.0, math.exp(-beam)
     for s in range(len(bounds) - 1):
         first, length = bounds[s], bounds[s + 1] - bounds[s]
         if length == 0:
@@ -84,15 +92,19 @@ def forward_backward(
                 alpha[t, j] = weights[n, j] if t == 0 else 0.0
             for i in range(n if t else 0):
                 before = alpha[t - 1, i]
+                if before < least and not (len(path) and path[first + t - 1] == i):
+                    alpha[t - 1, i] = 0.0
+                    continue
                 for j in range(reach[i, 0], reach[i, 1]):
                     alpha[t, j] += before * weights[i, j]
             total = 0.0
             for j in range(n):
                 gap = np.float64(scores[first + t, j]) - top
-                emitted[t, j] = math.exp(max(gap, _LOWEST_SCORE))
+                emitted[t, j] = math.exp(max(gap, _LOWEST_SCORE)) if alpha[t, j] else 0.0
                 total += alpha[t, j] * emitted[t, j]
+            scale = 1 / total
             for j in range(n):
-                emitted[t, j] /= total
+                emitted[t, j] *= scale
                 alpha[t, j] *= emitted[t, j]
             log_partition += top + math.log(total)
 
@@ -112,8 +124,9 @@ def forward_backward(
                 break
             for i in range(n):
                 total = 0.0
-                for j in range(reach[i, 0], reach[i, 1]):
-                    total += weights[i, j] * ahead[j]
+                if alpha[t - 1, i]:
+                    for j in range(reach[i, 0], reach[i, 1]):
+                        total += weights[i, j] * ahead[j]
                 beta[i] = total
             for i in range(n if len(counts) else 0):
                 before = alpha[t - 1, i]

@@ -1,6 +1,5 @@
 """`lettertag.read`."""
 
-import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,8 +11,6 @@ from lettertag.formats.options import ReadOptions
 from lettertag.formats.registry import FORMATS, detect_format, format_name
 from lettertag.formats.source import Source
 from lettertag.text.document import Document
-
-log = logging.getLogger(__name__)
 
 
 class Corpus:
@@ -42,8 +39,8 @@ class Corpus:
         for document in FORMATS[self.format].read(source):
             n_documents += 1
             yield document
-        if source.notes.counts and not self._quiet:
-            log.warning("\n".join(source.notes.lines(most=3)))
+        if not self._quiet:
+            source.notes.warn()
         if not n_documents and not source.notes.counts:
             raise source.error(
                 None, f"read as {self.format}, it is empty. Check it, or give --format."

@@ -26,12 +26,20 @@ def read_docbin(source: Source) -> Iterator[Document]:
 
     reader = OffsetReader(source)
     try:
-        docs = DocBin().from_bytes(b"".join(source.byte_blocks())).get_docs(Vocab())
+        docs = DocBin().from_bytes(_checked_content(source)).get_docs(Vocab())
         for line, doc in enumerate(docs, 1):
             yield _document(source, reader, doc, line)
     except (*_DAMAGE, zlib.error) as error:
         raise source.error(None, f"this is not a sound DocBin ({error}). Save it again.") from error
     reader.filter.note_unused()
+
+
+def _checked_content(source: Source) -> bytes:
+    """A DocBin is itself compressed, and spaCy would unpack it whatever its size."""
+    content, unpacker, size = source.whole_bytes(), zlib.decompressobj(), 0
+    for at in range(0, len(content), 1 << 14):
+        source.check_size(size := size + len(unpacker.decompress(content[at : at + (1 << 14)])))
+    return content
 
 
 def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Document:

@@ -30,6 +30,14 @@ def is_label_studio_task(fields: dict[str, Any]) -> bool:
     return isinstance(fields.get("data"), dict) and "text" not in fields
 
 
+def region(
+    number: int, text: str, start: int, end: int, label: str, from_name: str, to_name: str
+) -> dict[str, Any]:
+    value = {"start": start, "end": end, "text": text[start:end], "labels": [label]}
+    names = {"from_name": from_name, "to_name": to_name}
+    return {"id": str(number), **names, "type": "labels", "value": value}
+
+
 def task_marks(source: Source, line: int, task: dict[str, Any]) -> list[Marked] | None:
     """The annotation marked as ground truth, else the one changed last, else None."""
     given = task.get(str(source.options.tag_column or "annotations"), task.get("completions"))

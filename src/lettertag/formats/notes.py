@@ -1,5 +1,6 @@
 """A record of everything that reading or writing skipped, changed or could not hold."""
 
+import logging
 from collections import Counter, defaultdict
 
 from lettertag.errors import place
@@ -29,3 +30,7 @@ class Notes:
             if count > len(listed):
                 lines.append(f"  and {count - len(listed):,} more")
         return lines
+
+    def warn(self) -> None:
+        if self.counts:
+            logging.getLogger(__name__).warning("\n".join(self.lines(most=3)))

@@ -19,7 +19,9 @@ class ReadOptions:
     labels: Sequence[str] | None = None
     """The names of integer tags."""
     word_column: str | int | None = None
-    """A name, or a number counted from 1. For records of raw text, the field with the text."""
+    """A name, or a number counted from 1."""
+    text_column: str | int | None = None
+    """In place of that, a column or field that holds whole texts."""
     tag_column: str | int | None = None
     keep: Collection[str] | None = None
     drop: Collection[str] = ()
@@ -37,6 +39,10 @@ class ReadOptions:
             raise LettertagError(f"documents must be one of {get_args(Division)}.")
         if self.offsets not in (None, *get_args(OffsetUnit)):
             raise LettertagError(f"offsets must be one of {get_args(OffsetUnit)}.")
+
+    @property
+    def content_column(self) -> str | int | None:
+        return self.word_column if self.text_column is None else self.text_column
 
     def new_label(self, label: str) -> str | None:
         """The label's new name, or None to drop it. `keep` and `drop` take either name."""

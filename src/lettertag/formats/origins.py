@@ -58,6 +58,8 @@ class Record(Struct):
     fields: dict[str, Any]
     content_keys: tuple[str, ...] = ()
     """The fields that hold the text and the labels."""
+    arrow: tuple[Any, int] | None = None
+    """For a Parquet row, its batch and its number there."""
 
 
 def records_of(source: Any) -> list[Record]:

@@ -9,9 +9,10 @@ from lettertag.errors import LettertagError, require_extra
 from lettertag.formats import writing
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import records_of
-from lettertag.formats.record_writers import merged, other_fields, own_fields, token_records
+from lettertag.formats.record_writers import token_records
 from lettertag.formats.records import read_records
 from lettertag.formats.source import Source
+from lettertag.formats.tagged_parquet import write_tagged_records
 from lettertag.text.document import Document
 
 
@@ -35,18 +36,22 @@ def read_parquet(source: Source) -> Iterator[Document]:
     def unreadable(error: Exception) -> LettertagError:
         return source.error(None, f"this is not a sound Parquet file ({error}). Export it again.")
 
+    latest: list[Any] = [None]
+
     def rows() -> Iterator[dict[str, Any]]:
         try:
             for batch in file.iter_batches(1024, use_threads=False):
                 batch.validate(full=True)
-                yield from batch.to_pylist()
+                for number, row in enumerate(batch.to_pylist()):
+                    latest[0] = batch, number
+                    yield row
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise unreadable(error) from error
 
     try:
         # Parquet is read from its end, which a pipe or gzip only allows from memory.
         in_place = source.path.is_file() and source.path.suffix != ".gz"
-        content = source.path if in_place else pyarrow.BufferReader(b"".join(source.byte_blocks()))
+        content = source.path if in_place else pyarrow.BufferReader(source.whole_bytes())
         file = pyarrow.parquet.ParquetFile(content)
         tag_names = _tag_names(file.schema_arrow.metadata)
     except (
@@ -58,21 +63,36 @@ def read_parquet(source: Source) -> Iterator[Document]:
         AttributeError,
     ) as error:
         raise unreadable(error) from error
-    filled = ({k: v for k, v in row.items() if v is not None or k == "text"} for row in rows())
-    return read_records(source, enumerate(filled, 1), tag_names)
+    for_tagging = source.options.ignore_labels
+    filled = (
+        {k: v for k, v in row.items() if v is not None or for_tagging or k == "text"}
+        for row in rows()
+    )
+    for document in read_records(source, enumerate(filled, 1), tag_names):
+        if for_tagging and not document.presplit:  # Then each row gives a document at once.
+            document.source[0].arrow = latest[0]
+        yield document
 
 
 def write_parquet(documents: Iterable[Document], options: WriteOptions, path: Path) -> None:
-    """The schema names every tag, so the table is gathered in memory before it is written."""
     require_extra("parquet", "Parquet", "pyarrow")
     import pyarrow
-    import pyarrow.parquet
 
     first, documents = writing.peek(documents, 0)
-    if first and options.predicted and records_of(first[0].source) and not first[0].presplit:
-        rows = [merged(other_fields(d, options), own_fields(d, options)) for d in documents]
-    else:
-        rows = [r for n, d in enumerate(documents, 1) for r in token_records(d, options, n)]
+    try:
+        if first and options.predicted and records_of(first[0].source) and not first[0].presplit:
+            write_tagged_records(documents, path)
+        else:
+            _write_words(documents, options, path)
+    except (pyarrow.ArrowException, UnicodeError, OverflowError) as error:
+        raise LettertagError(f"Parquet cannot hold these records ({error}). Use jsonl.") from error
+
+
+def _write_words(documents: Iterable[Document], options: WriteOptions, path: Path) -> None:
+    """The schema names every tag, so the table is gathered in memory before it is written."""
+    import pyarrow.parquet
+
+    rows = [r for n, d in enumerate(documents, 1) for r in token_records(d, options, n)]
     columns = {key: [row.get(key) for row in rows] for key in {k: 0 for row in rows for k in row}}
     features = {}
     for key in {"tags", "predicted"} & columns.keys():
@@ -86,8 +106,4 @@ def write_parquet(documents: Iterable[Document], options: WriteOptions, path: Pa
                 "_type": "Sequence",
             }
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
-    try:
-        table = pyarrow.table(columns, metadata=metadata)
-        pyarrow.parquet.write_table(table, path)
-    except (pyarrow.ArrowException, UnicodeError, OverflowError) as error:
-        raise LettertagError(f"Parquet cannot hold these records ({error}). Use jsonl.") from error
+    pyarrow.parquet.write_table(pyarrow.table(columns, metadata=metadata), path)

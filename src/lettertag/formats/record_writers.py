@@ -6,7 +6,7 @@ from typing import Any
 
 from lettertag.formats import writing
 from lettertag.formats.json_stream import to_json
-from lettertag.formats.label_studio import is_label_studio_task
+from lettertag.formats.label_studio import is_label_studio_task, region
 from lettertag.formats.offsets import to_utf16
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, TableOrigin, records_of
@@ -146,8 +146,7 @@ def _label_studio(document: Document, options: WriteOptions) -> Iterator[Fields]
     else:
         task = {"data": merged(other_fields(document, options), {"text": document.text})}
     result = [
-        {"id": str(number), "from_name": "label", "to_name": "text", "type": "labels"}
-        | {"value": {"start": a, "end": b, "text": document.text[a:b], "labels": [label]}}
+        region(number, document.text, a, b, label, "label", "text")
         for number, (((a, b), *_), label, *_) in enumerate(
             writing.annotations_to_write(document, options)
         )

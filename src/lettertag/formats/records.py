@@ -20,7 +20,7 @@ def _is_list_of(value: Any, kinds: type | tuple[type, ...]) -> bool:
 
 
 def _words_key(source: Source, fields: dict[str, Any]) -> str | None:
-    keys, choice = tuple(fields), source.options.word_column
+    keys, choice = tuple(fields), source.options.content_column
     places = names.find(keys, names.WORDS) if choice is None else [names.find_chosen(keys, choice)]
     found = (keys[place] for place in places if place is not None)
     return next((key for key in found if _is_list_of(fields[key], (str, int, float))), None)

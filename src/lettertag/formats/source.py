@@ -1,6 +1,7 @@
 """One pass over an input, whose beginning can be looked at first, even if it is a pipe."""
 
 import codecs
+import io
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
@@ -10,7 +11,7 @@ from lettertag.errors import LettertagError
 from lettertag.formats.notes import Notes
 from lettertag.formats.options import ReadOptions
 from lettertag.inputs import STANDARD_INPUT, open_bytes
-from lettertag.limits import MAX_DOCUMENT_CHARS, MAX_RECORD_CHARS, TOO_LONG
+from lettertag.limits import MAX_DOCUMENT_CHARS, MAX_RECORD_CHARS, MAX_WHOLE_BYTES, TOO_LONG
 
 BLOCK_BYTES = 1 << 20
 
@@ -21,10 +22,12 @@ def _read_blocks(path: Path) -> Iterator[bytes]:
 
 
 class Source:
-    def __init__(self, path: Path, options: ReadOptions, notes: Notes) -> None:
-        self.path, self.options, self.notes = path, options, notes
+    """`path` is a name instead where the data is in memory, and there is nothing to read."""
+
+    def __init__(self, path: Path | str, options: ReadOptions, notes: Notes) -> None:
+        self.path, self.options, self.notes = Path(path), options, notes
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
-        self._rest = iter(()) if path.is_dir() else _read_blocks(path)
+        self._rest = iter(()) if isinstance(path, str) or path.is_dir() else _read_blocks(path)
         self.head_bytes = block = next(self._rest, b"")
         while block and b"\n" not in block and len(self.head_bytes) <= MAX_DOCUMENT_CHARS:
             self.head_bytes += (block := next(self._rest, b""))
@@ -53,6 +56,21 @@ class Source:
 
     def byte_blocks(self) -> Iterator[bytes]:
         return chain([self.head_bytes], self._rest)
+
+    def whole_bytes(self) -> bytes:
+        content = io.BytesIO()
+        for block in self.byte_blocks():
+            content.write(block)
+            self.check_size(content.tell())
+        return content.getvalue()
+
+    def check_size(self, n_bytes: int) -> None:
+        if n_bytes > MAX_WHOLE_BYTES:
+            raise self.error(
+                None,
+                f"this unpacks to more than the limit of {MAX_WHOLE_BYTES:,} bytes. "
+                "Divide it or, for Parquet, give the plain file.",
+            )
 
     @cached_property
     def head(self) -> str:

@@ -38,7 +38,7 @@ def find_header(source: Source, *, is_table: bool) -> Header | None:
     Args:
         is_table: The file is known to be a table, so one familiar name on its first line will do.
     """
-    choice, fallback = str(source.options.word_column or ""), None
+    choice, fallback = str(source.options.content_column or ""), None
     for line, text in enumerate(source.head_lines[: 30 if is_table else 6], 1):
         for header in _readings(line, text):
             cells = header.names

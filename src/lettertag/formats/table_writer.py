@@ -86,7 +86,10 @@ def _record_rows(
     first: list[Document], documents: Iterable[Document], options: WriteOptions
 ) -> Iterator[list[Row]]:
     def fields_of(document: Document) -> dict[str, Any]:
-        return merged(other_fields(document, options), own_fields(document, options))
+        ours = own_fields(document, options)
+        if records_of(document.source):
+            del ours["text"]  # It has a column already, under its own name.
+        return merged(other_fields(document, options), ours)
 
     def cell(value: Any) -> str:
         text = value if isinstance(value, str) else "" if value is None else to_json(value)

@@ -22,12 +22,14 @@ _LIST_COLUMNS = (*names.TAGS, *names.SPANS, "sentences", "setaside")
 def read_table(source: Source) -> Iterator[Document]:
     source.refuse_lone_returns()
     header = find_header(source, is_table=True)
-    word = header and _column(source, header, source.options.word_column, names.WORDS + names.TEXTS)
+    word = header and _column(
+        source, header, source.options.content_column, names.WORDS + names.TEXTS
+    )
     if header is None or word is None:
         raise source.error(
             1,
             "found no header that names a column `word`, `token` or `text`. "
-            "Add one, or name the column with --word-column.",
+            "Add one, or name the column with --word-column or --text-column.",
         )
     tag = _column(source, header, source.options.tag_column, names.TAGS)
     sample = sample_columns(source, header)
@@ -36,7 +38,9 @@ def read_table(source: Source) -> Iterator[Document]:
     are_texts = sum(" " in cell for cell in words) > len(words) / 4
     has_tags = any(tags) and not any("[" in cell[:2] for cell in tags)
     is_named = word in names.find(header.names, names.WORDS)
-    if not are_lists and (is_named or (has_tags and not are_texts)):
+    if source.options.text_column is not None:
+        are_lists = False
+    elif not are_lists and (is_named or (has_tags and not are_texts)):
         return WordTable(source, header, sample, word, tag).read()
     lists = {*names.find(header.names, _LIST_COLUMNS), tag} - {word}
     return read_records(

@@ -109,7 +109,7 @@ class TextRecords:
         return self._reader.document(text, marks, line, unit, sentences=sentences)
 
     def _text_key(self, holder: dict[str, Any], line: int, *, any_name: bool) -> str:
-        keys, choice = tuple(holder), self._options.word_column
+        keys, choice = tuple(holder), self._options.content_column
         if choice is not None:
             if (place := names.find_chosen(keys, choice)) is None:
                 raise self._source.error(line, names.no_such_column(choice, keys))
@@ -124,7 +124,7 @@ class TextRecords:
         raise self._source.error(
             line,
             f"found no text among the fields {list(keys)[:20]}. "
-            "Call it `text`, or name its field with --word-column.",
+            "Call it `text`, or name its field with --text-column.",
         )
 
     def _spans_key(self, fields: dict[str, Any], line: int) -> str | None:

@@ -10,20 +10,28 @@ from lettertag.crf import Chain
 from lettertag.crf.kernels import Array
 
 
-class _NegativeLogLikelihood(torch.autograd.Function):
+class _CrossEntropy(torch.autograd.Function):
     @staticmethod
     def forward(
-        context: Any, scores: Tensor, transitions: Tensor, gold: Array, bounds: Array
+        context: Any, scores: Tensor, transitions: Tensor, target: Array, bounds: Array
     ) -> Tensor:
         emitted, moves = scores.cpu().contiguous().numpy(), transitions.cpu().numpy()
         total, d_scores, _, d_moves = Chain(moves).posterior(emitted, bounds, count=True)
-        words = np.arange(len(gold))
-        route = np.insert(gold, bounds, len(moves) - 1)  # The edge stands between sentences.
-        d_scores[words, gold] -= 1
-        np.subtract.at(d_moves, (route[:-1], route[1:]), 1)
+        legal = np.isfinite(moves)
+        if target.ndim == 1:
+            words = np.arange(len(target))
+            route = np.insert(target, bounds, len(moves) - 1)  # The edge stands between sentences.
+            d_scores[words, target] -= 1
+            np.subtract.at(d_moves, (route[:-1], route[1:]), 1)
+            total -= emitted[words, target].sum(dtype=float) + moves[route[:-1], route[1:]].sum()
+        else:
+            teacher = Chain(np.where(legal, 0, -np.inf)).posterior(target, bounds, count=True)
+            d_scores -= teacher.marginals
+            d_moves -= teacher.transition_counts
+            total -= (teacher.marginals * emitted).sum(dtype=float)
+            total -= teacher.transition_counts[legal] @ moves[legal]
         context.gradients = [torch.from_numpy(d).to(scores) for d in (d_scores, d_moves)]
-        gold_score = emitted[words, gold].sum(dtype=float) + moves[route[:-1], route[1:]].sum()
-        return scores.new_tensor(total - gold_score)
+        return scores.new_tensor(total)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
@@ -44,9 +52,14 @@ class Crf(nn.Module):
     def transitions(self) -> Tensor:
         return self.weight.masked_fill(self.forbidden, -torch.inf)
 
-    def forward(self, scores: Tensor, gold: Array, bounds: Array) -> Tensor:
-        """Σ over sentences of log Σ_y exp score(y) - score(gold). Arguments are as for `Chain`."""
-        loss: Tensor = _NegativeLogLikelihood.apply(  # type: ignore[no-untyped-call]
-            scores.float(), self.transitions(), gold, bounds
+    def forward(self, scores: Tensor, target: Array, bounds: Array) -> Tensor:
+        """Σ over sentences of log Σ_y exp score(y) - Σ_y q(y) score(y). See `Chain`.
+
+        Args:
+            target: Each word's gold state, for a q that is sure. Or a teacher's log-probability
+                of each state at each word, for the q that they give over the legal sequences.
+        """
+        loss: Tensor = _CrossEntropy.apply(  # type: ignore[no-untyped-call]
+            scores.float(), self.transitions(), target, bounds
         )
         return loss

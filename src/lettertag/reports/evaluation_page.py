@@ -10,18 +10,18 @@ from lettertag.errors import place
 from lettertag.scoring import Counts, Scores
 from lettertag.scoring.matching import Item
 from lettertag.scoring.mistakes import KINDS, NOTHING, Mistake, confusion, find_mistakes
-from lettertag.text.highlighting import pieces_of, printable
+from lettertag.text.highlighting import as_html, pieces_of, printable
 
 MOST_SHOWN = 1000
 _CONTEXT_CHARS = 200
 _MOST_MATRIX_LABELS = 60
-Pieces = list[tuple[str, str | None]]
 
 
 class _Shown(NamedTuple):
     place: str
-    gold: Pieces
-    predicted: Pieces
+    gold: str
+    """As HTML, like the next."""
+    predicted: str
 
 
 def _in_sentence(mistake: Mistake) -> _Shown:
@@ -35,8 +35,8 @@ def _in_sentence(mistake: Mistake) -> _Shown:
         end = min([end, *(max(stop, last) for _, stop in sentences[after - 1].offsets[-1:])])
     return _Shown(
         place(document.file or "", document.line_at(first)).removeprefix(", "),
-        list(pieces_of(document.text, gold, start, end)),
-        list(pieces_of(document.text, mistake.predicted, start, end)),
+        as_html(pieces_of(document.text, gold, start, end)),
+        as_html(pieces_of(document.text, mistake.predicted, start, end)),
     )
 
 

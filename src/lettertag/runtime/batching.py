@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -69,19 +69,24 @@ def by_length(lengths: Array) -> Iterator[Array]:
         start += size
 
 
-def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """Like `map`, on several threads, reading only a few items ahead."""
+def ordered_map(
+    function: Callable[[T], R],
+    items: Iterable[T],
+    workers: int,
+    executor: Callable[[int], Executor] = ThreadPoolExecutor,
+) -> Iterator[R]:
+    """Like `map`, on several workers, reading only a few items ahead."""
     items = iter(items)
-    first = list(islice(items, 2 if threads > 1 else 0))
+    first = list(islice(items, 2 if workers > 1 else 0))
     if len(first) < 2:
         yield from map(function, chain(first, items))
         return
     # A pool of its own for each call, since threads do not survive a fork.
-    with ThreadPoolExecutor(threads) as pool:
+    with executor(workers) as pool:
         pending: deque[Future[R]] = deque()
         for item in chain(first, items):
             pending.append(pool.submit(function, item))
-            if len(pending) > threads:
+            if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

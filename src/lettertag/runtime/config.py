@@ -7,6 +7,8 @@ from msgspec import Struct
 from lettertag.text.conventions import Conventions
 
 CaseFallback = Literal["none", "lower", "any"]
+SUREST = 1 - 1e-5
+"""Calibration treats a probability above this as this."""
 
 
 class ModelConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -21,4 +23,6 @@ class ModelConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     case_fallback: CaseFallback
     context_weight: float = 0.0
     """How much a word's labels elsewhere in its document add to its scores."""
+    calibration: tuple[float, float] = (1.0, 0.0)
+    """The slope and intercept that turn a span's log-odds under the CRF into its score's."""
     conventions: Conventions = Conventions()

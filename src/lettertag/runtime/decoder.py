@@ -15,6 +15,8 @@ from lettertag.runtime.context import Vote, group_mentions
 
 BLOCK_WORDS = 32_768
 _BLOCK_SCORES = 4_000_000
+_FEW_STATES = 32
+_BEAM = 12.0  # With more states, paths 160,000 times less likely than the best are given up.
 
 
 class Network(NamedTuple):
@@ -31,9 +33,9 @@ class Decoded(NamedTuple):
     """One value a word, for sentences laid end to end."""
 
     states: Array
-    probabilities: Array
+    probabilities: Array | None = None
     """Of the chosen state."""
-    steps: Array
+    steps: Array | None = None
     """Of the chosen state, given the one chosen for the word before."""
 
 
@@ -46,7 +48,8 @@ class _Block(NamedTuple):
 class Decoder:
     def __init__(self, config: ModelConfig, network: Network, *, jit: bool) -> None:
         self._network = network
-        self._chain = Chain(network.transitions, jit=jit)
+        beam = _BEAM if len(config.states) > _FEW_STATES else np.inf
+        self._chain = Chain(network.transitions, jit=jit, beam=beam)
         self._vote = Vote(config, jit=jit) if config.context_weight else None
         self._n_states = len(config.states)
         self.block_words = min(BLOCK_WORDS, _BLOCK_SCORES // self._n_states)
@@ -65,7 +68,7 @@ class Decoder:
         lengths = sentence_lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
         longest = lengths.max(initial=0)
         if not longest:
-            return Decoded(np.empty(0, np.int32), np.empty(0), np.empty(0))
+            return Decoded(np.empty(0, np.int32))
         kept: Array | slice = slice(None)
         if longest > batching.WINDOW_WORDS:
             sentences, kept = batching.in_windows(sentences)
@@ -90,6 +93,13 @@ class Decoder:
             final_score = self._with_context(self._vote, score, blocks, groups)
         parts = [self._best(final_score(block), block, with_probabilities) for block in blocks]
         return Decoded(*(np.concatenate(values)[kept] for values in zip(*parts, strict=True)))
+
+    def marginals(self, sentences: Sequence[Sequence[str]]) -> Array:
+        """Each state's probability at each word, for at most a block of short sentences."""
+        words = list(chain.from_iterable(sentences))
+        (block,) = self._blocks(np.array(list(map(len, sentences))), len(words))
+        scores = self._score(words, np.arange(len(words)), block)
+        return self._chain.posterior(scores, block.bounds).marginals
 
     def _blocks(self, lengths: Array, n_words: int) -> list[_Block]:
         runs = [lengths]
@@ -138,9 +148,9 @@ class Decoder:
 
         return adjusted
 
-    def _best(self, scores: Array, block: _Block, with_probabilities: bool) -> Decoded:
+    def _best(self, scores: Array, block: _Block, with_probabilities: bool) -> list[Array]:
         path = self._chain.best_path(scores, block.bounds)
         if not with_probabilities:
-            return Decoded(path, path, path)
+            return [path]
         posterior = self._chain.posterior(scores, block.bounds, path=path)
-        return Decoded(path, posterior.marginals[np.arange(len(path)), path], posterior.steps)
+        return [path, posterior.marginals[np.arange(len(path)), path], posterior.steps]

@@ -10,11 +10,13 @@ import xxhash
 
 from lettertag.crf.kernels import Array
 from lettertag.errors import LettertagError
+from lettertag.outputs import check_output
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 CONFIG = "config.json"
 TABLES = "tables.safetensors"
+VECTORS = "vectors.safetensors"
 WORD_GRAPH = "word_encoder.onnx"
 CONTEXT_GRAPH = "context_encoder.onnx"
 INT8_CONTEXT_GRAPH = "context_encoder.int8.onnx"
@@ -24,9 +26,10 @@ TRAINING = "training.json"
 SPLIT = "split.json"
 CARD = "README.md"
 
-_REQUIRED = (CONFIG, TABLES, WORD_GRAPH, CONTEXT_GRAPH, WEIGHTS, VOCABULARY, TRAINING)
+_REQUIRED = (CONFIG, TABLES, VECTORS, WORD_GRAPH, CONTEXT_GRAPH, WEIGHTS, VOCABULARY, TRAINING)
 _OPTIONAL = (INT8_CONTEXT_GRAPH, SPLIT)
-_DTYPES = {"F32": "<f4", "F16": "<f2", "U8": "u1", "I32": "<i4", "U64": "<u8"}
+ALL = [MANIFEST, CARD, *_REQUIRED, *_OPTIONAL]
+_DTYPES = {"F32": "<f4", "I8": "i1", "U8": "u1", "I32": "<i4", "U64": "<u8"}
 
 
 class _Version(msgspec.Struct):
@@ -47,10 +50,14 @@ def damaged(folder: Path, cause: object) -> LettertagError:
     return LettertagError(f"The model {folder} is damaged: {cause}. Copy or train it again.")
 
 
-def foreign_files(folder: Path) -> list[str]:
-    """What replacing this folder would destroy, other than a model."""
-    ours = {MANIFEST, CARD, *_REQUIRED, *_OPTIONAL} if (folder / MANIFEST).exists() else set()
-    return sorted({path.name for path in folder.glob("*")} - ours)
+def check_target(target: Path, *, overwrite: bool) -> None:
+    """Refuse a place for a model, unless writing there would destroy at most another model."""
+    ours = set(ALL) if (target / MANIFEST).exists() else set()
+    if foreign := sorted({path.name for path in target.glob("*")} - ours):
+        raise LettertagError(
+            f"{target} holds {foreign[0]}, which is no part of a model. Name another output."
+        )
+    check_output(target, overwrite=overwrite, folder=True)
 
 
 def _checksum(path: Path) -> str:
@@ -65,11 +72,14 @@ def seal(folder: Path) -> None:
     (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
 
 
-def verify(folder: Path) -> set[str]:
-    """Check every file against the manifest, and give their names."""
+def verify(folder: Path, vectors_folder: Path) -> dict[str, Path]:
+    """Check every file against the manifest, and give their paths by name."""
     if not folder.is_dir():
-        raise LettertagError(f"There is no model folder {folder}. Make one with: lettertag train")
-    if not (folder / MANIFEST).exists():
+        raise LettertagError(
+            f"There is no model folder {folder}. Name one that lettertag train wrote, "
+            "en-ner, en-pos, or OWNER/NAME on the Hugging Face hub."
+        )
+    if not (folder / MANIFEST).is_file():
         raise LettertagError(
             f"{folder} is not a lettertag model, or is damaged: it has no {MANIFEST}. "
             "Name the folder that lettertag train wrote."
@@ -85,12 +95,15 @@ def verify(folder: Path) -> set[str]:
             )
         checksums = msgspec.json.decode(content, type=_Manifest).xxh3_128
         names = {*_REQUIRED, *(set(_OPTIONAL) & set(checksums))}
-        for name in sorted(names):
-            if _checksum(folder / name) != checksums.get(name):
+        paths = {n: (vectors_folder if n == VECTORS else folder) / n for n in sorted(names)}
+        for name, path in paths.items():
+            if not path.is_file():  # A link to a device would never end.
+                raise damaged(folder, f"{name} is missing")
+            if _checksum(path) != checksums.get(name):
                 raise damaged(folder, f"{name} does not match its checksum")
     except (OSError, ValueError, RecursionError) as error:
         raise damaged(folder, f"{name} cannot be read ({error})") from error
-    return names
+    return paths
 
 
 def map_arrays(path: Path) -> dict[str, Array]:

@@ -1,5 +1,7 @@
 """Running ONNX graphs."""
 
+import os
+
 import onnxruntime
 
 from lettertag.crf.kernels import Array
@@ -13,6 +15,10 @@ class Graph:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # It plans anew for every shape, and ours always vary.
         options.log_severity_level = 4
+        # A graph may name files that hold its weights. Under this folder, none can exist.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.devnull
+        )
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]
         self.outputs = [node.name for node in self._session.get_outputs()]

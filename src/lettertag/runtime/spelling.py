@@ -19,6 +19,12 @@ def zero_digits(words: Sequence[str]) -> list[str]:
     return [_DIGIT.sub("0", word) for word in words]
 
 
+def both_ends(words: Sequence[str]) -> list[str]:
+    """What the network reads of each word. It is never empty."""
+    half = LONGEST_WORD // 2
+    return [(w or " ") if len(w) <= LONGEST_WORD else w[:half] + w[-half:] for w in words]
+
+
 def _shape(code_point: int) -> int:
     """Capital, other letter, digit or anything else."""
     char = chr(code_point)
@@ -43,8 +49,7 @@ class Alphabet:
 
     def spell(self, words: Sequence[str]) -> Array:
         """Shape (n_words, longest), with 0 after each word's end."""
-        half = LONGEST_WORD // 2
-        words = [(w or " ") if len(w) <= LONGEST_WORD else w[:half] + w[-half:] for w in words]
+        words = both_ends(words)
         if self._word_edges:
             words = [WORD_START + word + WORD_END for word in words]
         lengths = np.fromiter(map(len, words), np.int64, len(words))

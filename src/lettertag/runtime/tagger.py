@@ -1,19 +1,20 @@
 """The tagger that users call."""
 
-import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import accumulate, chain, pairwise
 
 from msgspec.structs import replace
 
 from lettertag.errors import LettertagError
 from lettertag.runtime import batching
+from lettertag.runtime.answers import AnswerReader
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoder import Decoder, Network
-from lettertag.runtime.model import Model
+from lettertag.runtime.folder import damaged
+from lettertag.runtime.model import DEFAULT_MODEL, Model
 from lettertag.text import schemes
-from lettertag.text.document import Document, Sentence, spans_of, with_words, without_labels
+from lettertag.text.document import Document, Sentence, Span, with_words, without_labels
 from lettertag.text.tokenizer import Tokenizer
 
 
@@ -34,12 +35,19 @@ class Tagger:
     """The folder behind a tagger that `load` or `train` gave."""
 
     def __init__(
-        self, config: ModelConfig, network: Network, *, threads: int = 1, jit: bool = True
+        self,
+        config: ModelConfig,
+        network: Network,
+        *,
+        threads: int = 1,
+        min_score: float = 0.0,
+        jit: bool = True,
     ) -> None:
         self.config = config
         self.tokenizer = Tokenizer(config.conventions)
         self._decoder = Decoder(config, network, jit=jit)
-        self._threads = threads
+        self._reader = AnswerReader(config, min_score)
+        self._threads, self._needs_scores = threads, config.has_spans and min_score > 0
 
     @property
     def labels(self) -> list[str]:
@@ -94,44 +102,40 @@ class Tagger:
 
     def _tag_sentences(self, sentences: list[Sequence[str]]) -> list[list[str]]:
         try:
-            states = self._decoder.decode(sentences, with_probabilities=False).states
+            decoded = self._decoder.decode(sentences, with_probabilities=self._needs_scores)
         except (TypeError, AttributeError) as error:
             if all(isinstance(word, str) for words in sentences for word in words):
                 raise
             raise LettertagError("tag_words takes lists of words, each a str.") from error
-        tags = map(self.config.states.__getitem__, states.tolist())
-        tagged = [list(islice(tags, len(words))) for words in sentences]
-        if self.config.has_spans:
-            return list(map(schemes.as_bio, tagged))
-        return tagged
+        bounds = list(accumulate(map(len, sentences), initial=0))
+        tags = self._reader.read(decoded, bounds).tags
+        return [tags[start:stop] for start, stop in pairwise(bounds)]
 
     def _tag_documents(self, documents: list[Document]) -> list[Document]:
-        has_spans = self.config.has_spans
+        word_lists = [sentence.words for document in documents for sentence in document.sentences]
         decoded = self._decoder.decode(
-            [sentence.words for document in documents for sentence in document.sentences],
+            word_lists,
             [
                 number if len(document.sentences) > 1 else -1
                 for number, document in enumerate(documents)
                 for _ in document.sentences
             ],
-            with_probabilities=has_spans,
+            with_probabilities=self.config.has_spans,
         )
-        all_tags = list(map(self.config.states.__getitem__, decoded.states.tolist()))
-        probabilities, steps = decoded.probabilities.tolist(), decoded.steps.tolist()
+        tags, found = self._reader.read(decoded, list(accumulate(map(len, word_lists), initial=0)))
+        found.reverse()
         tagged, at = [], 0
         for document in documents:
             text, sentences, spans = document.text, [], []
             for sentence in document.sentences:
-                tags = all_tags[at : at + len(sentence.words)]
-                if has_spans and (chunks := schemes.decode(tags)):
-                    tags = schemes.as_bio(tags)
-                    scores = [
-                        round(probabilities[at + a] * math.prod(steps[at + a + 1 : at + b]), 5)
-                        for a, b, _ in chunks
-                    ]
-                    spans += spans_of(sentence, text, chunks, scores)
-                sentences.append(Sentence(sentence.words[:], tags, sentence.place, sentence.line))
-                at += len(tags)
+                words, after = sentence.words, at + len(sentence.words)
+                while found and found[-1][0] < after:
+                    first, stop, label, score = found.pop()
+                    starts, last = sentence.starts, stop - at - 1
+                    start, end = starts[first - at], starts[last] + len(words[last])
+                    spans.append(Span(start, end, text[start:end], label, score))
+                sentences.append(Sentence(words[:], tags[at:after], sentence.place, sentence.line))
+                at = after
             tagged.append(with_words(document, sentences, spans, self._borrowed_cuts(document)))
         return tagged
 
@@ -153,16 +157,22 @@ def _count_words(sentence: Sequence[str]) -> int:
 class _SavedTagger(Tagger):
     """Pickles as its folder and options, so that it can be handed to other processes."""
 
-    def __init__(self, folder: str, threads: int, int8: bool, context: bool, jit: bool) -> None:
-        self.model = Model(folder)
-        config = self.model.config
-        if not context:
-            config = replace(config, context_weight=0.0)
-        super().__init__(config, self.model.network(int8=int8), threads=threads, jit=jit)
-        self._arguments = (str(self.model.folder.resolve()), threads, int8, context, jit)
-        if jit:  # Load the compiled loops and grow the buffers now, not during the first call.
-            self.model.touch_tables()
-            self.tag(Document.from_words([["."] * 32] * 16))
+    def __init__(
+        self, model: Model, threads: int, int8: bool, context: bool, min_score: float, jit: bool
+    ) -> None:
+        self.model = model
+        config = model.config if context else replace(model.config, context_weight=0.0)
+        network = model.network(int8=int8)
+        super().__init__(config, network, threads=threads, min_score=min_score, jit=jit)
+        self._arguments = (model, threads, int8, context, min_score, jit)
+        if jit:
+            model.touch_tables()
+        # This also loads the compiled loops and grows the buffers before the first call.
+        trial = [["."] * 31 + ["Warm~up"]] * 16 if jit else [["."]]
+        try:
+            self.tag(Document.from_words(trial))
+        except Exception as error:  # Parts that do not fit each other can fail in any way.
+            raise damaged(model.folder, f"its parts do not work together ({error})") from error
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), self._arguments
@@ -174,18 +184,21 @@ def load(
     threads: int | None = None,
     int8: bool = True,
     context: bool = True,
+    min_score: float = 0.0,
     jit: bool = True,
 ) -> Tagger:
-    """Open a model folder.
+    """Open a model.
 
     Args:
+        model: A folder, `owner/name` on the Hugging Face hub, or one of the built-in models:
+            `en-ner`, the default, and `en-pos`.
         threads: How many to use on large inputs; all cores by default.
         int8: False runs the BiLSTM in float32.
         context: False tags each sentence without regard to the rest of its document.
+        min_score: Leave out spans with a lower score, trading recall for precision.
         jit: False skips loading the compiled CRF, which suits a process that tags a few words.
     """
-    if model is None:
-        raise LettertagError(
-            "Name a model folder (--model). To make one: lettertag train FILE --output FOLDER"
-        )
-    return _SavedTagger(os.fspath(model), available_threads(threads), int8, context, jit)
+    if not 0 <= min_score <= 1:
+        raise LettertagError(f"min_score must be from 0 to 1, not {min_score}.")
+    opened = Model(DEFAULT_MODEL if model is None else model)
+    return _SavedTagger(opened, available_threads(threads), int8, context, min_score, jit)

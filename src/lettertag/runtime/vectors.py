@@ -35,8 +35,16 @@ class WordIndex:
     @classmethod
     def build(cls, words: Sequence[str], rows: Array | None = None) -> "WordIndex":
         """A word that is listed twice gets its first row."""
-        hashes, firsts = np.unique(_hashes(words), return_index=True)
-        return cls(hashes, (firsts if rows is None else rows[firsts]).astype(np.int32))
+        return cls._sorted(_hashes(words), np.arange(len(words)) if rows is None else rows)
+
+    @classmethod
+    def _sorted(cls, hashes: Array, rows: Array) -> "WordIndex":
+        hashes, firsts = np.unique(hashes, return_index=True)
+        return cls(hashes, rows[firsts].astype(np.int32))
+
+    def before(self, other: "WordIndex") -> "WordIndex":
+        """The words of both. A word that both have keeps its row here."""
+        return self._sorted(np.append(self.hashes, other.hashes), np.append(self.rows, other.rows))
 
     def find(self, words: Sequence[str], case_fallback: CaseFallback = "none") -> Array:
         """Each word's row, or -1."""
@@ -80,3 +88,14 @@ class VectorRows:
         values = (codes - np.float32(middle)) * self.row_scales[rows, None]
         vectors[pretrained] = values * self.column_scales + self.column_means
         return vectors
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """A table of whole words."""
+
+    index: WordIndex
+    rows: VectorRows
+
+    def look_up(self, words: Sequence[str], case_fallback: CaseFallback) -> Array:
+        return self.rows.take(self.index.find(words, case_fallback))

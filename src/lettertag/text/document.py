@@ -108,6 +108,12 @@ class Document(Struct, gc=False, eq=False):
     def __repr__(self) -> str:
         return f"Document(text={self.text!r}, spans={self.spans})"
 
+    def _repr_html_(self) -> str:
+        """How Jupyter shows it."""
+        from lettertag.text.highlighting import as_html, pieces
+
+        return f'<div style="line-height:2">{as_html(pieces(self))}</div>'
+
     @classmethod
     def from_words(
         cls, words: Iterable[Sequence[str]], tags: Iterable[Sequence[str]] | None = None
@@ -163,14 +169,12 @@ def join_sentences(sentences: list[Sentence], *, as_spans: bool) -> Document:
     return Document("\n".join(lines), sentences, None if as_spans else [])
 
 
-def spans_of(
-    sentence: Sentence, text: str, chunks: list[schemes.Chunk], scores: Sequence[float] = ()
-) -> list[Span]:
+def spans_of(sentence: Sentence, text: str, chunks: list[schemes.Chunk]) -> list[Span]:
     """Runs of a sentence's words, as spans of its document's text."""
     words, starts, spans = sentence.words, sentence.starts, []
-    for number, (first, stop, label) in enumerate(chunks):
+    for first, stop, label in chunks:
         start, end = starts[first], starts[stop - 1] + len(words[stop - 1])
-        spans.append(Span(start, end, text[start:end], label, scores[number] if scores else None))
+        spans.append(Span(start, end, text[start:end], label))
     return spans
 
 

@@ -1,10 +1,11 @@
 """Dividing a text into plain and labelled pieces, for a terminal or a page to show."""
 
+import html
 import re
 import zlib
 from collections.abc import Iterable, Iterator
 
-from lettertag.text.document import Document
+from lettertag.text.document import Document, Span
 
 # Control codes, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,14 +21,19 @@ def colour_number(label: str, n_colours: int) -> int:
     return zlib.crc32(label.encode("utf-8", "replace")) % n_colours
 
 
-def pieces(document: Document) -> Iterator[tuple[str, str | None]]:
-    """The whole text in order. A piece has its span's label, its word's plain tag, or None."""
-    labelled = [(span.start, span.end, span.label) for span in document.spans] or [
-        (start, end, tag)
-        for sentence in document.sentences
-        for (start, end), tag in zip(sentence.offsets, sentence.tags, strict=False)
+def labelled_stretches(document: Document) -> list[Span]:
+    """The spans or, for plain tags, each tagged word as a span."""
+    return document.spans or [
+        Span(*s.offsets[number], s.words[number], tag)
+        for s in document.sentences
+        for number, tag in enumerate(s.tags)
         if tag != "O"
     ]
+
+
+def pieces(document: Document) -> Iterator[tuple[str, str | None]]:
+    """The whole text in order. A piece has its span's label, its word's plain tag, or None."""
+    labelled = [(span.start, span.end, span.label) for span in labelled_stretches(document)]
     return pieces_of(document.text, labelled, 0, len(document.text))
 
 
@@ -40,3 +46,23 @@ def pieces_of(
         yield text[start:end], label
         at = end
     yield text[at:limit], None
+
+
+def as_html(divided: Iterable[tuple[str, str | None]]) -> str:
+    """Pieces as one element that needs no style sheet, on a light or a dark page."""
+    parts = []
+    for text, label in divided:
+        if label is None:
+            parts.append(html.escape(text))
+        else:
+            colour = f"background:hsl({colour_number(label, 18) * 20} 80% 55% / .3)"
+            parts.append(
+                f'<mark style="{colour};color:inherit;padding:.1em .3em;border-radius:.3em">'
+                f'{html.escape(text)} <small style="font-size:.7em;font-weight:700">'
+                f"{html.escape(label)}</small></mark>"
+            )
+    # The classes stop a notebook from reading text between dollar signs as a formula.
+    return printable(
+        '<span dir="auto" class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap">'
+        f"{''.join(parts)}</span>"
+    )

@@ -1,5 +1,7 @@
 """Raw text to sentences of words. The text is never altered: `text[start:end]` is the word."""
 
+from itertools import accumulate
+
 from lettertag.errors import LettertagError
 from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.text.conventions import Conventions
@@ -52,9 +54,9 @@ class Tokenizer:
         if not chunk:
             return ()
         pieces: _Pieces
-        if at := self._splitter.plain_length(chunk):
-            word = chunk[:at], 0, False
-            pieces = (word, (chunk[at], at, chunk[at] == ".")) if chunk[at:] else (word,)
+        if words := self._splitter.simple_words(chunk):
+            starts = accumulate(map(len, words), initial=0)
+            pieces = tuple(zip(words, starts, map(".".__eq__, words), strict=False))
         else:
             places = self._splitter.split(chunk)
             pieces = tuple([(chunk[a:b], a, chunk[b - 1] in STOPS) for a, b in places])

@@ -1,40 +1,20 @@
 """`lettertag.train`. Importing this module does not yet import PyTorch."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from lettertag.errors import LettertagError, require_extra
-from lettertag.outputs import check_output, staged
-from lettertag.runtime.folder import foreign_files
+from lettertag.formats.in_memory import Data
+from lettertag.outputs import discard_drafts, staged
+from lettertag.runtime.folder import check_target
 from lettertag.runtime.tagger import Tagger, available_threads, load
-from lettertag.training.data import Data, load_split
+from lettertag.training.data import Split, load_split
 from lettertag.training.progress import Progress
 from lettertag.training.recipe import Recipe, resolve
-
-PathLike = str | os.PathLike[str]
-
-
-def one_vector_source(vectors: PathLike | Sequence[PathLike] | None) -> Path | None:
-    given = [vectors] if isinstance(vectors, str | os.PathLike) else list(vectors or [])
-    sources = [Path(source) for source in given if str(source).lower() != "none"]
-    if len(sources) > 1:
-        raise LettertagError("A model takes one set of word vectors. Give --vectors once.")
-    if sources and not sources[0].exists():
-        raise LettertagError(
-            f"There are no vectors at {sources[0]}. Give a GloVe, word2vec or fastText file, "
-            "a spaCy model folder, or none."
-        )
-    return sources[0] if sources else None
-
-
-def _check_target(target: Path, overwrite: bool) -> None:
-    if foreign := foreign_files(target):
-        raise LettertagError(
-            f"{target} holds {foreign[0]}, which is no part of a model. Name another output."
-        )
-    check_output(target, overwrite=overwrite, folder=True)
+from lettertag.training.soft_labels import SoftLabels
+from lettertag.training.start import continuing, fresh
+from lettertag.training.vector_sources import PathLike, VectorSources, vector_sources
 
 
 def train(
@@ -44,53 +24,63 @@ def train(
     output: PathLike,
     recipe: PathLike | Recipe = "fast",
     settings: Mapping[str, Any] | None = None,
-    vectors: PathLike | Sequence[PathLike] | None = None,
+    vectors: VectorSources = None,
+    lang: str | None = None,
+    from_model: PathLike | None = None,
     seed: int = 0,
     threads: int | None = None,
     device: str = "cpu",
     resume: bool = False,
     overwrite: bool = False,
     quiet: bool = False,
+    teach: Callable[[Split, Progress], SoftLabels] | None = None,
 ) -> Tagger:
     """Train a model, save it in the folder `output`, and give its tagger.
 
     The same data, settings, seed and thread count give the same model on the same machine.
 
     Args:
-        data: A file, or documents from `lettertag.read`.
+        data: A file, documents, (words, tags) or (text, spans) pairs, or a Hugging Face dataset.
         dev: Chooses the best epoch. Without it, a tenth of `data` is held out.
         recipe: A recipe's name or a TOML file.
         settings: Changes to the recipe, such as `{"epochs": 10}`.
-        vectors: A GloVe, word2vec or fastText file, or a spaCy model folder.
+        vectors: One or several of: a GloVe, word2vec or fastText file, a spaCy model folder, a
+            Hugging Face encoder. Without any, English data starts from a built-in model, and
+            "none" prevents that.
+        lang: A language's code, for which to fetch the recommended vectors.
+        from_model: A model to go on from. It keeps the labels that `data` does not use.
         resume: Go on from the checkpoint of an interrupted run, if there is one.
         overwrite: Replace a model that is at `output`. Nothing else is ever replaced.
         quiet: Show no progress on standard error.
+        teach: Gives soft labels to train on as well, as `lettertag.distill` does.
     """
     require_extra("train", "Training", "torch", "onnx", "safetensors")
     progress = Progress(quiet=quiet)
-    resolved, source = resolve(recipe, settings), one_vector_source(vectors)
+    resolved, sources = resolve(recipe, settings), vector_sources(vectors, lang)
     n_threads, target = available_threads(threads), Path(output)
     if not 0 <= seed < 2**63:
         raise LettertagError(f"The seed must be a whole number from 0 to 2**63 - 1, not {seed}.")
-    _check_target(target, overwrite)
+    check_target(target, overwrite=overwrite)
     split = load_split(data, dev)
+    if from_model is None:
+        start = fresh(split, resolved, sources, progress)
+    else:
+        start = continuing(from_model, split, resolved, sources)
+    from lettertag.training.checkpoint import checkpoint_path
     from lettertag.training.run import Run
 
-    run = Run(split, resolved, source, seed=seed, threads=n_threads, progress=progress)
-    checkpoint = run.checkpoint_for(target)
-    if checkpoint.path.exists() and not resume:
-        raise LettertagError(
-            f"{checkpoint.path} is from an unfinished run. Pass --resume, or delete it."
-        )
-    try:
-        trained = run.train(checkpoint, device)
-    except KeyboardInterrupt:
-        if checkpoint.path.exists():
-            progress.say("Interrupted. To go on, run the same command with --resume.")
-        raise
-    _check_target(target, overwrite)  # Minutes have passed.
+    checkpoint = checkpoint_path(target)
+    if checkpoint.exists() and not resume:
+        raise LettertagError(f"{checkpoint} is of an unfinished run. Pass --resume, or delete it.")
+    if resume:
+        discard_drafts(checkpoint)
+        discard_drafts(target)
+    soft = teach(split, progress) if teach else None
+    run = Run(split, start, soft, seed=seed, threads=n_threads, progress=progress)
+    trained = run.train(checkpoint, device)
+    check_target(target, overwrite=overwrite)  # Minutes have passed.
     with staged(target, overwrite=overwrite, folder=True) as draft:
         trained.write(draft)
-    checkpoint.path.unlink()
+    checkpoint.unlink()
     progress.say(f"Saved the model in {target}.")
     return load(target, threads=n_threads)

@@ -25,12 +25,15 @@ def model_card(config: ModelConfig, record: dict[str, Any]) -> str:
         f"{record['training_words']:,} words",
         "Dev data": record["dev_file"] or "held out from the training data, or given in memory",
         "Pretrained vectors": record["vectors"] or "none",
+        "Started from": record["started_from"] or "nothing",
+        "Labels kept from it, and model-labelled in the dev data": ", ".join(record["kept_labels"]),
+        "Model-labelled text": record["soft_labels"],
         "Network": f"character encoder {recipe['encoder']}, {record['parameters']:,} parameters",
         "Epoch kept": f"{record['best_epoch']} of {len(record['history'])}, seed {record['seed']}",
         "Document context": "on" if config.context_weight else "off",
         f"Dev {dev['metric']}": f"{100 * dev['score']:.2f} ({dev['rule']})",
     }
-    lines = "\n".join(f"- {_plain(name)}: {_plain(value)}" for name, value in facts.items())
+    lines = "\n".join(f"- {_plain(name)}: {_plain(fact)}" for name, fact in facts.items() if fact)
     table = "\n".join(rows)
     return f"""---
 library_name: lettertag
@@ -42,7 +45,8 @@ A BiLSTM-CRF tagger. Open this folder with `lettertag.load(folder)` or `letterta
 
 {lines}
 
-The dev data chose the epoch and the weight of context, so expect somewhat less on new text.
+The dev data chose the epoch and the weight of context, and calibrated the scores, so expect
+somewhat less on new text.
 `training.json` has the full recipe. `vocabulary.json` lists every word of the training data:
 share the model only with those who may see them.
 

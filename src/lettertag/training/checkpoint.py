@@ -14,14 +14,18 @@ from lettertag.outputs import staged
 Groups = dict[str, dict[str, Tensor]]
 
 
+def checkpoint_path(output: Path) -> Path:
+    return output.resolve().with_name(f"{output.resolve().name}.checkpoint")
+
+
 class Checkpoint:
     """
     Args:
         identity: Everything that decides the run's result. Only the same run may resume.
     """
 
-    def __init__(self, output: Path, identity: dict[str, Any]) -> None:
-        self.path = output.resolve().with_name(f"{output.resolve().name}.checkpoint")
+    def __init__(self, path: Path, identity: dict[str, Any]) -> None:
+        self.path = path
         self._identity = json.loads(json.dumps(identity))
 
     def save(self, tensors: Groups, history: list[dict[str, float]]) -> None:

@@ -1,7 +1,6 @@
 """Getting the training and dev documents."""
 
 import logging
-import os
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
@@ -12,11 +11,10 @@ import xxhash
 from msgspec.structs import replace
 
 from lettertag.errors import LettertagError
-from lettertag.formats import read
+from lettertag.formats.in_memory import Data, as_documents
 from lettertag.text.document import Document, has_span_labels, spans_of
 from lettertag.text.schemes import decode
 
-Data = str | os.PathLike[str] | Iterable[Document]
 log = logging.getLogger(__name__)
 _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT_WORDS = 50_000
@@ -42,16 +40,10 @@ def fingerprint(documents: Iterable[Document]) -> str:
 
 
 def labelled_documents(data: Data, role: str) -> list[Document]:
-    is_path = isinstance(data, str | os.PathLike)
-    documents = list(read(data) if isinstance(data, str | os.PathLike) else data)
-    if not all(isinstance(document, Document) for document in documents):
-        raise LettertagError(
-            f"The {role} data must be a path or Documents, as from lettertag.read "
-            "or Document.from_words."
-        )
+    documents = list(as_documents(data, f"the {role} data"))
     labelled = [doc for doc in documents if doc.is_labelled]
     if not labelled:
-        name = data if is_path else next((doc.file for doc in documents), None)
+        name = next((doc.file for doc in documents), None)
         raise LettertagError(
             f"{name or f'The {role} data'} has no labelled words. Give a word and its tag on each "
             "line, or name the file's format with --format."

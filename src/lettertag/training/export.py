@@ -63,7 +63,7 @@ def word_graph(network: TrainableNetwork) -> bytes:
     outputs += ["characters"] * (encoder.char_encoder is not None)
     outputs += ["gate"] * (encoder.gate is not None)
     axes = {name: ["n_words"] for name in ["vectors", *outputs]} | {"chars": ["n_words", "longest"]}
-    inputs = {"chars": chars, "vectors": torch.zeros(3, network.embedding.shape[1])}
+    inputs = {"chars": chars, "vectors": torch.zeros(3, network.embeddings.width)}
     return _export(_WordOutputs(encoder), inputs, outputs, axes)
 
 
@@ -87,7 +87,7 @@ def check_encoder(network: TrainableNetwork) -> None:
     lengths = np.array([3, 1, 17, 8, 2])
     chars = rng.integers(1, network.inputs.alphabet.size, (5, 17))
     chars *= np.arange(17) < lengths[:, None]
-    vectors = np.zeros((5, network.embedding.shape[1]), np.float32)
+    vectors = np.zeros((5, network.embeddings.width), np.float32)
 
     @torch.no_grad()
     def run(words: slice) -> Tensor:

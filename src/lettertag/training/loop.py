@@ -11,6 +11,7 @@ from torch import Tensor
 from lettertag.errors import LettertagError
 from lettertag.scoring import Scores
 from lettertag.training.checkpoint import Checkpoint
+from lettertag.training.devices import has_bfloat16
 from lettertag.training.examples import Examples
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.optimizers import Optimizer, learning_rate
@@ -21,10 +22,10 @@ History = list[dict[str, float]]
 
 
 def uses_bfloat16(recipe: Recipe, device: torch.device) -> bool:
-    """By default only where the processor has instructions for it; emulated, it is slower."""
+    """On a GPU our products are too small to gain from it."""
     if recipe.precision != "auto":
         return recipe.precision == "bfloat16"
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and has_bfloat16(device)
 
 
 def best_epoch(history: History) -> int:
@@ -44,7 +45,7 @@ class Loop:
         self._network, self._examples, self._recipe = network, examples, network.recipe
         self._seed, self._progress = seed, progress
         self._optimizer = Optimizer(network, self._recipe)
-        device = network.embedding.device
+        device = network.device
         self._precision = torch.autocast(
             device.type, torch.bfloat16, enabled=uses_bfloat16(self._recipe, device)
         )
@@ -55,6 +56,7 @@ class Loop:
         best: dict[str, Tensor] = {}
         if checkpoint.path.exists():
             saved, history = checkpoint.load()
+        if history:
             best = saved["best"]
             self._network.load_state_dict(saved["network"])
             self._optimizer.restore(saved.get("optimizer", {}))
@@ -91,7 +93,7 @@ class Loop:
         total, n_words = 0.0, 0
         for step, sentences in enumerate(self._progress.each(batches, f"Epoch {epoch + 1}")):
             batch = self._network.prepare(sentences, rng)
-            self._optimizer.will_read(batch.rows)
+            self._optimizer.will_read(batch.rows[0])
             with self._precision:
                 loss = self._network(batch)
             total += loss.item()
@@ -100,10 +102,10 @@ class Loop:
                     f"The loss became {total} in epoch {epoch + 1}: training diverged. "
                     "Lower the rate with --set learning_rate=..., or set clip_norm."
                 )
-            sizes = {"word": len(batch.gold), "sentence": len(sentences), "batch": 1}
+            sizes = {"word": len(batch.tokens), "sentence": len(sentences), "batch": 1}
             (loss / sizes[self._recipe.loss_per]).backward()
             self._optimizer.step(learning_rate(self._recipe, epoch, (step + 0.5) / len(batches)))
-            n_words += len(batch.gold)
+            n_words += len(batch.tokens)
         self._optimizer.will_read()
         seconds = time.perf_counter() - started
         return {"loss": total / n_words, "words_per_second": n_words / seconds}

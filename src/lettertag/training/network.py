@@ -1,7 +1,6 @@
 """The whole network, assembled from a recipe, with its loss."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,40 +17,40 @@ from lettertag.nn.word_encoder import WordEncoder
 from lettertag.runtime.batching import bounds_of
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoder import Network
-from lettertag.runtime.vectors import UNKNOWN_ROW, VectorRows
+from lettertag.runtime.tables import Vectors
+from lettertag.runtime.vectors import UNKNOWN_ROW
 from lettertag.runtime.words import WordInputs
+from lettertag.training.embeddings import Embeddings
 from lettertag.training.encoder_choice import build_encoder
-from lettertag.training.examples import STATE, WORD, Examples
+from lettertag.training.examples import TARGET, WORD, Examples
 from lettertag.training.recipe import Recipe
-from lettertag.training.vocabulary import SENTENCE_EDGES, Vocabulary
+from lettertag.training.vocabulary import SENTENCE_EDGES
 
 
 class Batch(NamedTuple):
     chars: Array
     """Of the words to encode, with the sentence edges last. Shape (n_encoded, longest word)."""
     rows: Array
-    """Their rows in `TrainableNetwork.embedding`."""
+    """Their rows in each table of `Embeddings`. Shape (n_tables, n_encoded)."""
     uses: Array
     """How many tokens each stands for."""
     tokens: Array
     """Each token's number among the encoded words, for sentences laid end to end."""
-    gold: Array
+    targets: Array
     lengths: Array
 
 
 class TrainableNetwork(nn.Module):
-    embedding: Tensor
-
     def __init__(
-        self, recipe: Recipe, config: ModelConfig, vocabulary: Vocabulary, examples: Examples
+        self, recipe: Recipe, config: ModelConfig, vectors: Vectors, examples: Examples
     ) -> None:
         super().__init__()
-        self.recipe, self._vectors = recipe, vocabulary.vectors
-        self.inputs = WordInputs(config, vocabulary.vector_index)
+        self.recipe, self.config, self._examples = recipe, config, examples
+        self.inputs = WordInputs(config, vectors)
         self.word_encoder = WordEncoder(
             char_encoder=build_encoder(recipe),
             n_chars=self.inputs.alphabet.size,
-            vector_width=vocabulary.vectors.width,
+            vector_width=vectors.width,
             attention=recipe.combiner == "attention",
             project_chars=recipe.project_chars,
             projection_width=recipe.projection_width,
@@ -75,18 +74,10 @@ class TrainableNetwork(nn.Module):
         self.crf = Crf(examples.legal)
         self._initialise()
 
-        self._chars, rows = self.inputs(examples.words + SENTENCE_EDGES)
+        spellings = self.inputs.respell(examples.spellings + SENTENCE_EDGES)
+        self._chars = self.inputs.alphabet.spell(spellings)
         self._n_chars = np.count_nonzero(self._chars, axis=1)
-        self.learns_vectors = recipe.fine_tune or not vocabulary.pretrained_words
-        if self.learns_vectors:
-            # A rare word that only the pretrained table knows trains the unknown word instead.
-            self._rows = np.where(rows < len(self._vectors.learned), rows, -1).clip(UNKNOWN_ROW)
-            self.embedding = nn.Parameter(torch.tensor(self._vectors.learned))
-        else:
-            used, places = np.unique(np.append(rows.clip(0), UNKNOWN_ROW), return_inverse=True)
-            self._rows = places[:-1]
-            frozen = torch.from_numpy(self._vectors.take(used))
-            self.register_buffer("embedding", frozen, persistent=False)
+        self.embeddings = Embeddings(vectors, spellings, recipe.case_fallback)
 
     def _initialise(self) -> None:
         if self.recipe.initialisation == "normal":
@@ -100,8 +91,12 @@ class TrainableNetwork(nn.Module):
                     nn.init.xavier_uniform_(module.weight)
                     nn.init.zeros_(module.bias)
 
+    @property
+    def device(self) -> torch.device:
+        return self.crf.weight.device
+
     def _tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.embedding.device)
+        return torch.from_numpy(array).to(self.device)
 
     def prepare(self, sentences: list[Array], rng: np.random.Generator) -> Batch:
         flat = np.concatenate(sentences)
@@ -114,18 +109,19 @@ class TrainableNetwork(nn.Module):
             words, uses = np.append(words, [-2, -1]), np.append(uses, [len(sentences)] * 2)
         if len(words) == 1:  # Batch normalisation needs two characters.
             words, uses = np.repeat(words, 2), np.append(uses, 0)
-        rows, chars = self._rows[words], self._chars[words, : self._n_chars[words].max()]
+        rows = self.embeddings.rows[:, words]
+        chars = self._chars[words, : self._n_chars[words].max()]
         # A masked word shows only its shape, as a name never seen before might.
-        masked = rng.random(len(rows)) < self.recipe.word_masking
-        rows[masked | (rng.random(len(rows)) < self.recipe.word_dropout)] = UNKNOWN_ROW
+        masked = rng.random(len(words)) < self.recipe.word_masking
+        rows[masked | (rng.random(rows.shape) < self.recipe.word_dropout)] = UNKNOWN_ROW
         hidden = masked[:, None] | (rng.random(chars.shape) < self.recipe.char_masking)
         chars[hidden] = self.inputs.alphabet.masked_ids[chars[hidden]]
-        return Batch(chars, rows, uses, tokens, flat[:, STATE], np.array(list(map(len, sentences))))
+        targets = self._examples.targets(flat[:, TARGET])
+        return Batch(chars, rows, uses, tokens, targets, np.array(list(map(len, sentences))))
 
     def forward(self, batch: Batch) -> Tensor:
         """The CRF's loss, summed over the batch, with the recipe's side tasks."""
-        sparse = self.recipe.optimizer == "sgd"
-        vectors = functional.embedding(self._tensor(batch.rows), self.embedding, sparse=sparse)
+        vectors = self.embeddings(self._tensor(batch.rows), sparse=self.recipe.optimizer == "sgd")
         encoded, characters, gate = self.word_encoder(self._tensor(batch.chars), vectors)
         longest = batch.lengths.max()
         real = np.arange(longest) < batch.lengths[:, None]
@@ -137,7 +133,7 @@ class TrainableNetwork(nn.Module):
         states = states.flatten(end_dim=1)
         scores = self.context_encoder.output(states)
         scores = scores.index_select(0, self._tensor(np.flatnonzero(real)))
-        loss: Tensor = self.crf(scores, batch.gold, bounds_of(batch.lengths))
+        loss: Tensor = self.crf(scores, batch.targets, bounds_of(batch.lengths))
         if self.language_model is not None and longest > 1:
             pairs = np.flatnonzero(np.arange(longest) < batch.lengths[:, None] - 1)
             side = self.language_model(states, encoded, *map(self._tensor, (grid.ravel(), pairs)))
@@ -145,7 +141,9 @@ class TrainableNetwork(nn.Module):
         if gate is not None and self.recipe.cosine_weight:
             # Σ_t g_t (1 - cos(m_t, stop_gradient(x_t))), where g_t is 0 for the unknown word.
             distances = 1 - functional.cosine_similarity(characters.float(), vectors.detach())
-            weights = batch.uses * (batch.rows != UNKNOWN_ROW) * self.recipe.cosine_weight
+            weights = (
+                batch.uses * (batch.rows != UNKNOWN_ROW).any(axis=0) * self.recipe.cosine_weight
+            )
             loss = loss + (distances * self._tensor(weights.astype(np.float32))).sum()
         return loss
 
@@ -154,10 +152,8 @@ class TrainableNetwork(nn.Module):
         parts = self.word_encoder, self.context_encoder, self.crf
         return sum(parameter.numel() for part in parts for parameter in part.parameters())
 
-    def current_vectors(self) -> VectorRows:
-        if not self.learns_vectors:
-            return self._vectors
-        return replace(self._vectors, learned=self.embedding.detach().cpu().numpy())
+    def current_inputs(self) -> WordInputs:
+        return WordInputs(self.config, self.embeddings.current())
 
     def encode_words(self, words: Sequence[str]) -> Array:
         @torch.no_grad()
@@ -166,7 +162,7 @@ class TrainableNetwork(nn.Module):
             result: Array = encoded.float().cpu().numpy()
             return result
 
-        return self.inputs.encode(words, self.current_vectors(), run)
+        return self.current_inputs().encode(words, run)
 
     def edges(self) -> Tensor | None:
         use = self.recipe.sentence_edges

@@ -10,12 +10,16 @@ from lettertag.training.recipe import Recipe
 _WARM_UP = 0.05
 
 
+def rise_and_fall(done: float) -> float:
+    return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+
+
 def learning_rate(recipe: Recipe, epoch: int, fraction: float) -> float:
     """The rate after `epoch` whole epochs and `fraction` of the next."""
+    rate = float(recipe.learning_rate)
     if recipe.schedule == "inverse":
-        return recipe.learning_rate / (1 + recipe.rate_decay * epoch)
-    done = (epoch + fraction) / int(recipe.epochs)
-    return recipe.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        return rate / (1 + recipe.rate_decay * epoch)
+    return rate * rise_and_fall((epoch + fraction) / int(recipe.epochs))
 
 
 class LazyMomentum:
@@ -56,9 +60,9 @@ class LazyMomentum:
 
 class Optimizer:
     def __init__(self, network: TrainableNetwork, recipe: Recipe) -> None:
-        self._clip_norm, self._table = recipe.clip_norm, network.embedding
+        self._clip_norm, self._table = recipe.clip_norm, network.embeddings.first
         self._lazy = None
-        if recipe.optimizer == "sgd" and network.learns_vectors:
+        if recipe.optimizer == "sgd" and self._table.requires_grad:
             self._lazy = LazyMomentum(self._table, recipe.momentum)
         self._parameters = [
             p for p in network.parameters() if not (self._lazy and p is self._table)

@@ -21,10 +21,16 @@ Count = Annotated[int, Meta(ge=0)]
 Rate = Annotated[float, Meta(ge=0, lt=1)]
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 
+NETWORK_KEYS = """encoder encoder_options bottleneck_width combiner project_chars projection_width
+    hidden_width narrow_width peepholes word_edges sentence_edges scheme forbid_illegal fine_tune
+    case_fallback zero_digits""".split()
+"""A network's weights fit only a recipe that agrees on these."""
+
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The defaults are the recipe `fast`."""
 
+    built_in_start: bool = True
     # The network
     encoder: str = "intnet5"
     encoder_options: dict[str, Any] = {}
@@ -47,6 +53,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     standardise_vectors: bool = True
     unseen_vectors: bool = True
     max_vectors: Size = 400_000
+    widest_vectors: Size = 300
     vector_bits: Literal[4, 8] = 4
     case_fallback: CaseFallback = "any"
     zero_digits: bool = False
@@ -61,12 +68,13 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     input_dropout: Rate = 0.25
     output_dropout: Rate = 0.4
     swap_rate: Rate = 0.25
+    case_noise: Rate = 0.0
     language_model_weight: Amount = 0.03
     cosine_weight: Amount = 1.0
     per_token: bool = False
     # Optimisation
     optimizer: Literal["adamw", "sgd", "adadelta"] = "adamw"
-    learning_rate: Amount = 5e-3
+    learning_rate: Amount | Literal["auto"] = "auto"
     momentum: Rate = 0.9
     weight_decay: Amount = 0.2
     schedule: Literal["linear", "inverse"] = "linear"
@@ -77,9 +85,11 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     batch_size: Size | Literal["auto"] = "auto"
     epochs: Size | Literal["auto"] = "auto"
     patience: Count = 0
+    training_words: Size = 5_700_000
     metric: str = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     # The saved model
+    learn_conventions: bool = True
     context: bool = True
     int8: bool = True
     table_words: Size = 100_000
@@ -89,14 +99,16 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         file = Path(self.encoder.rpartition(":")[0])
         return xxhash.xxh3_64_hexdigest(file.read_bytes()) if file.is_file() else None
 
-    def sized_for(self, n_words: int) -> "Recipe":
+    def sized_for(self, n_words: int, *, is_pretrained: bool = False) -> "Recipe":
         """Replace each `auto` size by one that suits this much training data."""
-        sizes = {}
+        sizes: dict[str, Any] = {}
+        if self.learning_rate == "auto":
+            sizes["learning_rate"] = 2e-3 if is_pretrained else 5e-3
         if self.batch_size == "auto":
             words = min(max(n_words // 50, 100), 900)
             sizes["batch_size"] = words if self.batching == "similar" else 32
         if self.epochs == "auto":
-            sizes["epochs"] = min(max(round(5_700_000 / n_words), 6), 40)
+            sizes["epochs"] = min(max(round(self.training_words / n_words), 6), 40)
         return msgspec.structs.replace(self, **sizes)
 
 

@@ -1,155 +1,179 @@
 """One training run, from documents to the files of a model."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
-import torch
 from msgspec.structs import replace
 
 from lettertag import __version__
-from lettertag.errors import LettertagError
-from lettertag.runtime.config import ModelConfig
+from lettertag.runtime.config import SUREST, ModelConfig
 from lettertag.runtime.decoder import Network
+from lettertag.runtime.model import Model
 from lettertag.runtime.tagger import Tagger
+from lettertag.runtime.words import respeller
 from lettertag.scoring import Metric, Scores, evaluate
+from lettertag.scoring.calibration import fit_calibration
 from lettertag.text.annotation import split_anew
+from lettertag.text.conventions import Conventions
 from lettertag.text.document import without_labels
 from lettertag.text.learning import learn_conventions
 from lettertag.text.tokenizer import Tokenizer
+from lettertag.training import rehearsal
 from lettertag.training.checkpoint import Checkpoint
 from lettertag.training.data import Split, count_words, fingerprint
+from lettertag.training.devices import find_device, isolated_torch
 from lettertag.training.encoder_choice import is_custom
 from lettertag.training.examples import Examples
 from lettertag.training.export import check_encoder
 from lettertag.training.loop import History, Loop, best_epoch, uses_bfloat16
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.progress import Progress, duration
-from lettertag.training.recipe import Recipe
 from lettertag.training.saving import Trained, export_model
-from lettertag.training.vector_files import read_vectors
-from lettertag.training.vocabulary import Vocabulary, build_vocabulary
+from lettertag.training.soft_labels import SoftLabels
+from lettertag.training.start import Start
+from lettertag.training.transfer import take_weights
+from lettertag.training.vocabulary import choose_alphabet, choose_vocabulary
 
 _SHARED_BATCH = 400  # On fewer words, threads spend longer waiting for each other than they save.
 _CONTEXT_WEIGHTS = (2.0, 3.5, 5.0)
-
-
-def _find_device(name: str) -> torch.device:
-    try:
-        return torch.zeros(1, device=name).add(1).cpu().to(name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise LettertagError(f"The device {name!r} is not available. Use --device cpu.") from error
-
-
-@contextmanager
-def _isolated_torch(threads: int, seed: int) -> Iterator[None]:
-    """Leave the caller's thread count and random state as they were."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(before)
 
 
 class Run:
     def __init__(
         self,
         split: Split,
-        recipe: Recipe,
-        vectors: Path | None,
+        start: Start,
+        soft: SoftLabels | None,
         *,
         seed: int,
         threads: int,
         progress: Progress,
     ) -> None:
-        self._split, self._vectors = split, vectors
+        self._split, self._start, self._soft = split, start, soft
         self._seed, self._threads, self._progress = seed, threads, progress
-        self._recipe = recipe.sized_for(count_words(split.train))
+        parent = start.base if start.keeps_labels else None
+        self._conventions = parent.config.conventions if parent else Conventions()
+        if start.recipe.learn_conventions and not parent:
+            self._conventions = learn_conventions(split.train)
+        tokenizer = Tokenizer(self._conventions)
+        self._documents = [split_anew(document, tokenizer) for document in split.train]
+        self._dev, self._kept = split.dev, list[str]()
+        self._unlabelled_dev = [without_labels(doc, tokenizer.split) for doc in split.dev]
+        if parent:
+            self._keep_labels_of(parent)
+        n_words = count_words(split.train) + (len(self._soft.scores) if self._soft else 0)
+        self._recipe = start.recipe.sized_for(n_words, is_pretrained=start.takes_network)
         if self._recipe.batching == "similar" and int(self._recipe.batch_size) < _SHARED_BATCH:
             self._threads = 1
-        self._conventions = learn_conventions(split.train)
-        tokenizer = Tokenizer(self._conventions)
-        documents = [split_anew(document, tokenizer) for document in split.train]
-        self._examples = Examples(documents, self._recipe)
-        self._unlabelled_dev = [without_labels(doc, tokenizer.split) for doc in split.dev]
-        label = Metric.parse(recipe.metric).label
-        if label is not None:  # Refuses a label that the dev data lacks.
-            evaluate(split.dev, split.dev, metric=recipe.metric, quiet=True)
+        more_states = parent.config.states if parent else []
+        self._examples = Examples(self._documents, self._recipe, self._soft, more_states)
+        if Metric.parse(self._recipe.metric).label is not None:  # Refuses one that dev lacks.
+            evaluate(split.dev, split.dev, metric=self._recipe.metric, quiet=True)
 
-    def checkpoint_for(self, output: Path) -> Checkpoint:
+    def _keep_labels_of(self, parent: Model) -> None:
+        tagger = Tagger(parent.config, parent.network(int8=True))
+        own = rehearsal.labels_in(self._split.train + self._split.dev, parent.config.has_spans)
+        self._kept = sorted(set(tagger.labels) - own)
+        self._progress.say(f"Fully labelled in the new data: {', '.join(sorted(own))}.")
+        self._progress.say(f"Kept from {self._start.name}: {', '.join(self._kept) or 'none'}.")
+        if not self._kept:
+            return
+        if parent.config.has_spans:
+            self._documents = rehearsal.with_kept_spans(self._documents, tagger, {*self._kept})
+            dev = [split_anew(document, tagger.tokenizer) for document in self._dev]
+            self._dev = rehearsal.with_kept_spans(dev, tagger, {*self._kept})
+        rng = np.random.default_rng(self._seed)
+        self._soft = self._soft or rehearsal.rehearsal(self._documents, parent, rng)
+
+    def _identity(self) -> dict[str, Any]:
         data = {
             "the training data's checksum": fingerprint(self._split.train),
             "the dev data's checksum": fingerprint(self._split.dev),
+            "the soft labels' checksum": self._soft and self._soft.fingerprint(),
             "the encoder's checksum": self._recipe.encoder_code(),
-            "vectors": self._vectors and str(self._vectors.resolve()),
+            "seed": self._seed,
         }
-        return Checkpoint(output, data | {"seed": self._seed} | msgspec.to_builtins(self._recipe))
+        settings: dict[str, Any] = msgspec.to_builtins(self._recipe)
+        return data | self._start.identity() | settings
 
-    def train(self, checkpoint: Checkpoint, device_name: str) -> Trained:
-        device, recipe, examples = _find_device(device_name), self._recipe, self._examples
+    def train(self, checkpoint_path: Path, device_name: str) -> Trained:
+        checkpoint = Checkpoint(checkpoint_path, self._identity())
+        try:
+            return self._train(checkpoint, device_name)
+        except KeyboardInterrupt:
+            if not checkpoint.path.exists():
+                checkpoint.save({}, [])
+            self._progress.say("Interrupted. To go on, run the same command with --resume.")
+            raise
+
+    def _train(self, checkpoint: Checkpoint, device_name: str) -> Trained:
+        device, recipe, examples = find_device(device_name), self._recipe, self._examples
+        base = self._start.base if self._start.takes_network else None
         self._describe_data()
-        vocabulary = self._build_vocabulary()
+        counts: Counter[str] = Counter()
+        respell = respeller(self._conventions.respellings, recipe.zero_digits)
+        for word, n in zip(respell(list(examples.counts)), examples.counts.values(), strict=True):
+            counts[word] += n
+        vectors, common_words = choose_vocabulary(
+            self._start.sources, self._start.base, counts, recipe, self._seed, self._progress
+        )
+        has_shapes = recipe.char_masking > 0 or recipe.word_masking > 0
         config = ModelConfig(
             states=examples.states,
             has_spans=examples.has_spans,
-            alphabet=vocabulary.alphabet,
+            alphabet=choose_alphabet(counts, recipe, base.config.alphabet if base else []),
             word_edges=recipe.word_edges,
-            char_shapes=recipe.char_masking > 0 or recipe.word_masking > 0,
+            char_shapes=base.config.char_shapes if base else has_shapes,
             zero_digits=recipe.zero_digits,
             case_fallback=recipe.case_fallback,
             conventions=self._conventions,
         )
-        with _isolated_torch(self._threads, self._seed):
-            network = TrainableNetwork(recipe, config, vocabulary, examples).to(device)
+        with isolated_torch(self._threads, self._seed):
+            network = TrainableNetwork(recipe, config, vectors, examples)
+            if base:
+                take_weights(network, base, examples, keeps_labels=self._start.keeps_labels)
+            network.to(device)
             if is_custom(recipe):
                 check_encoder(network)
-            loop = Loop(network, examples, self._seed, self._progress)
-            history = loop.run(lambda: self._score_dev(config, network.for_tagging()), checkpoint)
-            exported = export_model(network, vocabulary, examples.words)
+            history = Loop(network, examples, self._seed, self._progress).run(
+                lambda: self._score_dev(config, network.for_tagging()),
+                checkpoint,
+            )
+            exported = export_model(network, chain(examples.words, common_words))
         config, scores = self._choose_context(config, exported.network(config))
+        if self._split.dev is not self._split.train:
+            config = replace(config, calibration=fit_calibration(scores, SUREST))
         record = self._record(network, history, scores)
-        for warning in scores.warnings:
-            self._progress.say(f"On the dev data: {warning}")
-        context = "on" if config.context_weight else "off"
-        self._progress.say(
-            f"Kept epoch {record['best_epoch']}: dev {record['dev']['metric']} "
-            f"{100 * scores.score:.2f}, document context {context}, "
-            f"{duration(record['seconds'])} in all."
-        )
-        return Trained(config, exported, record, self._split.record)
+        self._describe_result(config, record, scores)
+        earlier = base.vocabulary["training"] if base and self._start.keeps_labels else []
+        words = list(dict.fromkeys(earlier + examples.words))
+        return Trained(config, exported, words, record, self._split.record)
 
     def _describe_data(self) -> None:
         train, dev, held_out = self._split
         source = f", held out as whole {held_out['unit']}" if held_out else ""
+        soft = f" and {len(self._soft.scores):,} model-labelled ones" if self._soft else ""
         self._progress.say(
-            f"Training on {count_words(train):,} words; dev has {count_words(dev):,}{source}."
+            f"Training on {count_words(train):,} words{soft}; dev has {count_words(dev):,}{source}."
         )
 
-    def _build_vocabulary(self) -> Vocabulary:
-        counts, pretrained = self._examples.counts, None
-        if self._vectors:
-            wanted = {word.lower() for word in counts}
-            pretrained = read_vectors(self._vectors, self._recipe.max_vectors, wanted)
-        rng = np.random.default_rng(self._seed)
-        vocabulary = build_vocabulary(counts, pretrained, self._recipe, rng)
-        if pretrained:
-            running, distinct = vocabulary.coverage
-            self._progress.say(
-                f"Vectors: {len(pretrained.words):,} words, {vocabulary.vectors.width} wide; "
-                f"coverage of the training words {running:.1%} ({distinct:.1%} of distinct ones)."
-            )
-        return vocabulary
+    def _describe_result(self, config: ModelConfig, record: dict[str, Any], dev: Scores) -> None:
+        for warning in dev.warnings:
+            self._progress.say(f"On the dev data: {warning}")
+        self._progress.say(
+            f"Kept epoch {record['best_epoch']}: dev {record['dev']['metric']} "
+            f"{100 * dev.score:.2f}, document context {'on' if config.context_weight else 'off'}, "
+            f"{duration(record['seconds'])} in all."
+        )
 
     def _score_dev(self, config: ModelConfig, network: Network) -> Scores:
         predicted = Tagger(config, network).tag_many(self._unlabelled_dev)
-        return evaluate(self._split.dev, predicted, metric=self._recipe.metric, quiet=True)
+        return evaluate(self._dev, predicted, metric=self._recipe.metric, quiet=True)
 
     def _choose_context(self, config: ModelConfig, network: Network) -> tuple[ModelConfig, Scores]:
         """Context stays off unless it helps on the dev data."""
@@ -163,18 +187,19 @@ class Run:
         def name_of(path: str | Path | None) -> str | None:
             return Path(path).name if path else None  # A full path would say who trained it.
 
-        bfloat16 = uses_bfloat16(self._recipe, network.embedding.device)
         return {
             "lettertag": __version__,
             "training_file": name_of(self._split.train[0].file),
             "dev_file": None if self._split.record else name_of(self._split.dev[0].file),
             "training_words": count_words(self._split.train),
-            "vectors": name_of(self._vectors),
+            **self._start.record(),
+            "kept_labels": self._kept,
+            "soft_labels": self._soft and f"{len(self._soft.scores):,} words, by {self._soft.by}",
             "recipe": msgspec.to_builtins(self._recipe)
             | {"encoder": name_of(self._recipe.encoder)},
             "seed": self._seed,
             "threads": self._threads,
-            "precision": "bfloat16" if bfloat16 else "float32",
+            "precision": "bfloat16" if uses_bfloat16(self._recipe, network.device) else "float32",
             "parameters": network.count_parameters(),
             "seconds": time.perf_counter() - self._progress.started,
             "best_epoch": best_epoch(history),

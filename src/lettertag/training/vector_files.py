@@ -27,6 +27,8 @@ class Pretrained(NamedTuple):
     rows: Array
     """Each word's row of the matrix. In spaCy's tables, words share rows."""
     matrix: Array
+    tokenizer: str = ""
+    """If the matrix has a row for each word piece, the JSON of what finds the pieces."""
 
 
 def read_vectors(source: str | os.PathLike[str], limit: int, wanted: Container[str]) -> Pretrained:

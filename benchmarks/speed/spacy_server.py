@@ -1,0 +1,25 @@
+"""Our own server, with spaCy's entity recogniser behind it."""
+
+import logging
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1]))
+import peers
+
+from lettertag import Document, Span
+from lettertag.integrations.server.app import create_app
+from lettertag.integrations.server.serving import serve
+
+
+class SpacyTagger:
+    def __init__(self, folder: str) -> None:
+        self._nlp = peers.open_spacy(folder)
+
+    def tag(self, text: str) -> Document:
+        spans = [Span(e.start_char, e.end_char, e.text, e.label_) for e in self._nlp(text).ents]
+        return Document(text, [], spans, presplit=False)
+
+
+logging.basicConfig(level=logging.INFO, format="%(message)s")
+serve(create_app({"spacy": SpacyTagger(sys.argv[1])}, token=None, threads=1), "127.0.0.1", 0)

@@ -1,0 +1,154 @@
+"""Tagging and tokenizing in one process."""
+
+import random
+import string
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+import peers
+from bench import Bench, Side, command, compare, count_words, ready
+
+import lettertag
+from lettertag.runtime.tagger import Tagger
+from lettertag.text.tokenizer import Tokenizer
+
+SM = "spaCy `sm`"
+_drain = partial(deque, maxlen=0)
+
+
+def cold(work: Callable[[Tagger], object], **options: object) -> Callable:
+    return lambda: partial(work, lettertag.load(threads=1, **options))
+
+
+def _many(name: str, texts: list[str], **options: object) -> Side:
+    return Side(name, cold(lambda t: _drain(t.tag_many(texts)), **options), count_words(texts))
+
+
+def _spacy(nlp: object, texts: list[str], name: str = SM) -> Side:
+    """On a sample of 40,000 characters."""
+    sample = texts[:: max(sum(map(len, texts)) // 40_000, 1)]
+    return Side(name, ready(lambda: _drain(nlp.pipe(sample))), count_words(sample))
+
+
+def raw_text(bench: Bench) -> None:
+    rng, usual = random.Random(0), bench.wikipedia[:1000]
+    ours = [
+        _many("Tag paragraphs, 100,000 words", usual),
+        _many("Tag paragraphs, 1 million words", bench.wikipedia[:10_000]),
+        _many("Tag paragraphs, int8 off", usual, int8=False),
+    ]
+    compare(ours, _spacy(bench.spacy, usual))
+    new = [
+        " ".join(
+            "".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 9))) for _ in range(20)
+        )
+        for _ in range(1000)
+    ]
+    for name, texts in {
+        "tweets": bench.texts("btc"),
+        "biomedical text": bench.texts("jnlpba"),
+        "Dutch": bench.texts("conll2002-nl"),
+        "text whose every word is new": new,
+    }.items():
+        compare([_many(f"Tag {name}", texts)], _spacy(bench.spacy, texts))
+
+
+def one_at_a_time(bench: Bench) -> None:
+    sentences = bench.sentences(2000)
+    ours = cold(lambda tagger: _drain(map(tagger.tag, sentences)))
+    theirs = ready(lambda: _drain(map(bench.spacy, sentences[::8])))
+    compare(
+        [Side("Tag one sentence a call", ours, count_words(sentences))],
+        Side(SM, theirs, count_words(sentences[::8])),
+    )
+
+
+def near_the_limit(bench: Bench) -> None:
+    """The bare graph gets the very batches that tagging gives it."""
+    texts, tagger, batches = bench.wikipedia[:1000], lettertag.load(), []
+    words = [sentence.words for text in texts for sentence in tagger.tokenizer.split(text)]
+    network, size = tagger.model.network(int8=True), sum(map(len, words))
+    recording = network._replace(score=lambda *b: (batches.append(b), network.score(*b))[1])
+    Tagger(tagger.config, recording).tag_words(words)
+    ours = [Side("Tag split words", cold(lambda t: t.tag_words(words)), size)]
+    bare = ready(lambda: [network.score(*batch) for batch in batches])
+    compare([*ours, _many("Tag raw text", texts)], Side("the bare context encoder", bare, size))
+
+
+def many_labels(bench: Bench) -> None:
+    """A model of 300 labels, which has learned to sort capitalised words by their letters."""
+    import spacy
+
+    split = Tokenizer().split
+    sentences = [s.words for text in bench.wikipedia[-300:] for s in split(text)]
+    names = sorted({word for words in sentences for word in words if word.istitle()})
+    tags = {word: f"B-L{300 * number // len(names)}" for number, word in enumerate(names)}
+    pairs = [(words, [tags.get(word, "O") for word in words]) for words in sentences]
+    model, nlp = bench.scratch / "many", spacy.blank("en")
+    lettertag.train(pairs, output=model, settings={"epochs": 3}, threads=1, quiet=True)
+    nlp.add_pipe("ner")
+    for tag in set(tags.values()):
+        nlp.get_pipe("ner").add_label(tag[2:])
+    nlp.initialize()
+    texts = bench.wikipedia[:200]
+    compare(
+        [_many("Tag with 300 labels", texts, model=model)], _spacy(nlp, texts, "spaCy, 300 labels")
+    )
+
+
+def tokenizing(bench: Bench) -> None:
+    import spacy
+
+    for name, texts in ("paragraphs", bench.wikipedia[:1000]), ("tweets", bench.texts("btc")):
+        size = count_words(texts)
+        compare(
+            [
+                Side(
+                    f"Tokenize {name}",
+                    lambda t=texts: partial(_drain, map(Tokenizer().split, t)),
+                    size,
+                )
+            ],
+            Side(
+                "spaCy", lambda t=texts: partial(_drain, map(spacy.blank("en").tokenizer, t)), size
+            ),
+        )
+
+
+def spacy_component(bench: Bench) -> None:
+    import spacy
+
+    def pipeline() -> Callable:
+        nlp = spacy.blank("en")
+        nlp.add_pipe("lettertag")
+        nlp("Warm up.")
+        return partial(_drain, nlp.pipe(texts))
+
+    texts = bench.wikipedia[:1000]
+    ours = Side("The component in a blank spaCy pipeline", pipeline, count_words(texts))
+    compare([ours], _spacy(bench.spacy, texts))
+
+
+def start_up(bench: Bench) -> None:
+    text, folder = "Ada Lovelace left London.", str(peers.open_spacy(bench.sm).path)
+    program = f"import spacy; spacy.load({folder!r}, enable=['ner'])({text!r})"
+    compare(
+        [
+            Side(
+                "`lettertag tag --text`, runs", command("-m", "lettertag", "tag", "--text", text), 1
+            )
+        ],
+        Side(SM, command("-c", program), 1),
+    )
+
+
+PARTS = [
+    raw_text,
+    one_at_a_time,
+    near_the_limit,
+    many_labels,
+    tokenizing,
+    spacy_component,
+    start_up,
+]

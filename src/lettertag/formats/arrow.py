@@ -1,0 +1,25 @@
+"""Spans as an Arrow column."""
+
+from collections.abc import Iterable
+from itertools import accumulate, chain
+from operator import attrgetter
+from typing import Any
+
+from lettertag.text.document import Document
+from lettertag.text.highlighting import labelled_stretches
+
+_FIELDS = {"start": "int32", "end": "int32", "text": "string", "label": "string", "score": "double"}
+
+
+def spans_array(documents: Iterable[Document], nulls: Any = None) -> Any:
+    """A list of structs for each document, or null where the boolean array `nulls` says so."""
+    import pyarrow
+
+    lists = list(map(labelled_stretches, documents))
+    spans = list(chain.from_iterable(lists))
+    columns = [
+        pyarrow.array(list(map(attrgetter(name), spans)), kind) for name, kind in _FIELDS.items()
+    ]
+    bounds = pyarrow.array(list(accumulate(map(len, lists), initial=0)), "int32")
+    structs = pyarrow.StructArray.from_arrays(columns, list(_FIELDS))
+    return pyarrow.ListArray.from_arrays(bounds, structs, mask=nulls)

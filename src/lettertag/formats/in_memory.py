@@ -1,0 +1,73 @@
+"""Documents from whatever `train` and `evaluate` are handed."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+from lettertag.errors import LettertagError
+from lettertag.formats.corpus import read
+from lettertag.formats.notes import Notes
+from lettertag.formats.options import ReadOptions
+from lettertag.formats.records import read_records
+from lettertag.formats.source import Source
+from lettertag.text.document import Document, Span
+
+Data = str | os.PathLike[str] | Iterable[Any]
+_SHAPES = (
+    "Give a path, Documents, (words, tags) pairs, (text, spans) pairs, dictionaries as in "
+    "JSON Lines, or one split of a Hugging Face dataset."
+)
+
+
+def _plain(value: Any) -> Any:
+    """Tuples, NumPy's types and our spans, as JSON would hold them."""
+    if isinstance(value, str | int | None):
+        return value
+    if isinstance(value, Span):
+        return [value.start, value.end, value.label]
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
+def _record(item: Any, number: int, source: Source) -> dict[str, Any]:
+    if isinstance(item, Mapping):
+        return {str(key): _plain(value) for key, value in item.items()}
+    if isinstance(item, list | tuple) and len(item) == 2:
+        content, labels = map(_plain, item)
+        if isinstance(labels, Mapping):  # As spaCy's examples are written.
+            labels = _plain(labels.get("entities"))
+        if isinstance(labels, list) and isinstance(content, list):
+            return {"tokens": content, "tags": labels}
+        if isinstance(labels, list) and not any(isinstance(label, str) for label in labels):
+            return {"text": content, "spans": labels}
+    raise source.error(number, f"cannot read this {type(item).__name__}. {_SHAPES}")
+
+
+def as_documents(data: Data, name: str) -> Iterator[Document]:
+    """Errors call the data by `name`, and give an item's number as its line."""
+    if isinstance(data, str | os.PathLike):
+        yield from read(data)
+        return
+    if isinstance(data, Mapping) or not isinstance(data, Iterable):
+        raise LettertagError(f"Cannot read a {type(data).__name__} as {name}. {_SHAPES}")
+    items = iter(data)
+    for first in items:
+        if isinstance(first, Document):
+            for item in chain([first], items):
+                if not isinstance(item, Document):
+                    raise LettertagError(f"In {name}, Documents are mixed with other things.")
+                yield item
+            return
+        source = Source(name, ReadOptions(offsets="code-points"), Notes())
+        tag_names = {
+            key: feature.feature.names
+            for key, feature in (getattr(data, "features", None) or {}).items()
+            if hasattr(getattr(feature, "feature", None), "names")
+        }
+        numbered = enumerate(chain([first], items), 1)
+        yield from read_records(
+            source, ((n, _record(x, n, source)) for n, x in numbered), tag_names
+        )
+        source.notes.warn()

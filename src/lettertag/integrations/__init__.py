@@ -1,0 +1,1 @@
+"""Thin layers over the one Tagger: an HTTP server, a spaCy component and Spark."""

@@ -1,0 +1,43 @@
+"""`POST /tag`."""
+
+from typing import Annotated, Any
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from lettertag.errors import LettertagError
+from lettertag.formats.options import WriteOptions
+from lettertag.formats.record_writers import own_fields
+from lettertag.limits import MAX_REQUEST_TEXTS
+from lettertag.runtime.tagger import Tagger
+from lettertag.text.document import Span
+
+_AS_TAG_WRITES = WriteOptions(predicted=True)
+
+
+class Tagging(Struct, forbid_unknown_fields=True):
+    """Give one of the two. `texts` is answered with a list."""
+
+    text: str | UnsetType = UNSET
+    texts: Annotated[list[str], Meta(max_length=MAX_REQUEST_TEXTS)] | UnsetType = UNSET
+
+
+class TaggedSentence(Struct):
+    words: list[str]
+    tags: list[str]
+    offsets: list[tuple[int, int]]
+
+
+class Tagged(Struct):
+    """Offsets count code points. Only a model of plain tags gives `sentences`."""
+
+    text: str
+    spans: list[Span]
+    sentences: list[TaggedSentence] | UnsetType = UNSET
+
+
+def tag(tagger: Tagger, request: Tagging) -> Any:
+    if isinstance(request.text, str) and request.texts is UNSET:
+        return own_fields(tagger.tag(request.text), _AS_TAG_WRITES)
+    if isinstance(request.texts, list) and request.text is UNSET:
+        return [own_fields(document, _AS_TAG_WRITES) for document in tagger.tag_many(request.texts)]
+    raise LettertagError('Give either {"text": "..."} or {"texts": ["...", "..."]}.')

@@ -1,0 +1,52 @@
+"""Finding the spans of much raw text on all cores. Threads would queue for the interpreter."""
+
+import multiprocessing
+import signal
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import starmap
+from typing import Any
+
+from msgspec.structs import astuple
+
+from lettertag.runtime import batching
+from lettertag.runtime.tagger import Tagger
+from lettertag.text.document import Document, Span, with_words
+
+_GROUP_CHARS = 150_000
+_worker: dict[str, Tagger] = {}
+
+
+def _start_worker(tagger: Tagger) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C does.
+    _worker["tagger"] = tagger
+
+
+def _find_spans(texts: list[str]) -> list[list[tuple[Any, ...]]]:
+    tagged = _worker["tagger"].tag_many(texts)
+    return [list(map(astuple, document.spans)) for document in tagged]
+
+
+def with_spans_only(
+    tagger: Tagger, documents: Iterable[Document], processes: int
+) -> Iterator[Document]:
+    """The documents in order, with their spans but no sentences, which are dear to send back."""
+    waiting: deque[list[Document]] = deque()
+
+    def texts() -> Iterator[list[str]]:
+        for group in batching.grouped(documents, lambda d: len(d.text) + 30, _GROUP_CHARS):
+            waiting.append(group)
+            yield [document.text for document in group]
+
+    # A fork starts at once, with the model open.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    pool = partial(
+        ProcessPoolExecutor, mp_context=context, initializer=_start_worker, initargs=(tagger,)
+    )
+    _worker["tagger"] = tagger  # Little text is tagged in this process.
+    for found in batching.ordered_map(_find_spans, texts(), processes, pool):
+        for document, spans in zip(waiting.popleft(), found, strict=True):
+            yield with_words(document, [], list(starmap(Span, spans)))

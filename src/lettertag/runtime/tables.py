@@ -1,0 +1,89 @@
+"""The arrays that tagging needs, and their names in a model's safetensors files."""
+
+import json
+from dataclasses import dataclass, fields, is_dataclass
+from itertools import count, takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lettertag.crf.kernels import Array
+from lettertag.runtime.pieces import PieceVectors
+from lettertag.runtime.vectors import WordIndex, WordVectors
+
+VectorTable = WordVectors | PieceVectors
+
+
+def flatten(part: Any, prefix: str = "") -> dict[str, Array]:
+    """The arrays in nested dataclasses, under dotted names."""
+    if not is_dataclass(part):
+        return {prefix.rstrip("."): part}
+    return {
+        name: array
+        for field in fields(part)
+        for name, array in flatten(getattr(part, field.name), f"{prefix}{field.name}.").items()
+    }
+
+
+def assemble(kind: Any, arrays: dict[str, Array], prefix: str = "") -> Any:
+    """The reverse of `flatten`."""
+    if not is_dataclass(kind) or not isinstance(kind, type):
+        return arrays[prefix.rstrip(".")]
+    return kind(*(assemble(f.type, arrays, f"{prefix}{f.name}.") for f in fields(kind)))
+
+
+@dataclass(frozen=True)
+class EncodedTable:
+    """The word encoder's results for frequent words: in float32, or in int8 as steps."""
+
+    index: WordIndex
+    rows: Array
+    step: Array
+
+    def rounded(self, encoded: Array) -> Array:
+        if self.rows.dtype != np.int8:
+            return encoded
+        codes: Array = np.rint(encoded / self.step).clip(-127, 127).astype(np.int8)
+        return codes
+
+
+@dataclass(frozen=True)
+class Tables:
+    transitions: Array
+    encoded: EncodedTable
+
+
+class Vectors(NamedTuple):
+    """A word's vector is those of all the tables, side by side."""
+
+    tables: list[VectorTable]
+    listing: Array
+    """The bytes of a JSON list of the words with pretrained vectors. Tagging does not read it."""
+
+    @classmethod
+    def of(cls, tables: list[VectorTable], words: list[str]) -> "Vectors":
+        listing = json.dumps(words, separators=(",", ":")).encode()
+        return cls(tables, np.frombuffer(listing, np.uint8))
+
+    @property
+    def words(self) -> list[str]:
+        words: list[str] = json.loads(self.listing.tobytes())
+        return words
+
+    @property
+    def width(self) -> int:
+        return sum(table.rows.width for table in self.tables)
+
+    def flatten(self) -> dict[str, Array]:
+        arrays = {"listing": self.listing}
+        for number, table in enumerate(self.tables):
+            arrays |= flatten(table, f"{number}.")
+        return arrays
+
+    @classmethod
+    def assemble(cls, arrays: dict[str, Array]) -> "Vectors":
+        tables = [
+            assemble(PieceVectors if f"{n}.tokenizer" in arrays else WordVectors, arrays, f"{n}.")
+            for n in takewhile(lambda n: f"{n}.rows.codes" in arrays, count())
+        ]
+        return cls(tables, arrays["listing"])

@@ -1,0 +1,95 @@
+"""What a run starts from: nothing, pretrained vectors, a built-in model or the user's own."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from lettertag.errors import LettertagError
+from lettertag.runtime.model import Model
+from lettertag.text.document import has_span_labels
+from lettertag.training.data import Split
+from lettertag.training.progress import Progress
+from lettertag.training.recipe import NETWORK_KEYS, Recipe
+from lettertag.training.vector_sources import MULTILINGUAL, PathLike, mark_of, public_name
+from lettertag.training.vocabulary import coverage
+
+_ENGLISH_COVERAGE = 0.85
+
+
+class Start(NamedTuple):
+    recipe: Recipe
+    sources: list[str]
+    """Of pretrained vectors. A base brings its own."""
+    base: Model | None = None
+    name: str | None = None
+    """The base's, for the record."""
+    takes_network: bool = False
+    keeps_labels: bool = False
+
+    def identity(self) -> dict[str, object]:
+        checksum = self.base and self.base.checksum
+        return {"vectors": list(map(mark_of, self.sources)), "the model to start from": checksum}
+
+    def record(self) -> dict[str, str | None]:
+        vectors = ", ".join(map(public_name, self.sources)) or None
+        if self.base is None:
+            return {"vectors": vectors, "started_from": None}
+        parts = "vectors and network" if self.takes_network else "vectors"
+        return {
+            "vectors": self.base.training["vectors"],
+            "started_from": self.name if self.keeps_labels else f"{self.name}'s {parts}",
+        }
+
+
+def _recipe_of(base: Model) -> Recipe:
+    try:
+        return msgspec.convert(base.training["recipe"], Recipe)
+    except (ValueError, KeyError, TypeError) as error:
+        raise LettertagError(f"Cannot read the recipe of {base.folder}: {error}") from error
+
+
+def continuing(model: PathLike, split: Split, recipe: Recipe, sources: list[str] | None) -> Start:
+    """The model decides the network, and the recipe how it is trained."""
+    if sources:
+        raise LettertagError("With --from, the vectors are the model's. Drop --vectors and --lang.")
+    base = Model(model)
+    inherited = {key: getattr(_recipe_of(base), key) for key in NETWORK_KEYS}
+    if ":" in inherited["encoder"]:  # A model must not choose the code that we run.
+        if ":" not in recipe.encoder:
+            raise LettertagError(
+                f"{model} has the encoder {inherited['encoder']}. Say where it is, "
+                "with --set encoder=FILE.py:CLASS."
+            )
+        inherited["encoder"] = recipe.encoder
+    for key, value in inherited.items():
+        if getattr(recipe, key) not in (value, getattr(Recipe(), key)):
+            raise LettertagError(f"{model} has {key}={value}, which cannot change. Leave it out.")
+    is_same_kind = base.config.has_spans == has_span_labels(split.train)
+    return Start(replace(recipe, **inherited), [], base, base.name, True, is_same_kind)
+
+
+def fresh(split: Split, recipe: Recipe, sources: list[str] | None, progress: Progress) -> Start:
+    """Where the user chose no vectors, a built-in model lends its own."""
+    if sources is not None or not recipe.built_in_start:
+        return Start(recipe, sources or [])
+    name = "en-ner" if has_span_labels(split.train) else "en-pos"
+    base = Model(name)
+    words = (w for doc in split.train for s in doc.sentences for w in s.words if w.isalpha())
+    counts = Counter(words)
+    covered = coverage(base.vectors, counts)[0] if counts else 0
+    if covered < _ENGLISH_COVERAGE:
+        progress.say(
+            f"The built-in English vectors cover only {covered:.0%} of the words, so this starts "
+            f"from nothing. Expect better with --lang CODE, or --vectors {MULTILINGUAL}."
+        )
+        return Start(recipe, [])
+    fits = all(getattr(recipe, key) == getattr(_recipe_of(base), key) for key in NETWORK_KEYS)
+    start = Start(recipe, [], base, name, takes_network=fits)
+    progress.say(
+        f"Starting from {start.record()['started_from']}, which cover {covered:.0%} of the words. "
+        "For much data or a special field, try --vectors google-bert/bert-base-uncased "
+        "beside vectors from that field; --vectors none starts from nothing."
+    )
+    return start

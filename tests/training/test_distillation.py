@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+import torch
+
+import lettertag
+from lettertag import Document, LettertagError
+from lettertag.training import teacher
+from lettertag.training.augmentation import augmented
+from lettertag.training.progress import Progress
+from lettertag.training.soft_labels import SoftLabels
+
+SMALL = ["--set", "epochs=8", "--set", "hidden_width=30", "--set", "encoder=char-cnn"]
+
+
+def test_teacher_and_student_learn_and_a_rerun_skips_the_teacher(
+    cli, example, encoder, file, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(teacher, "_RATE", 1e-2)  # This teacher starts from nothing.
+    raw = file("raw.txt", "Zorblax sailed to Oslo. " * 30)
+    command = ["distill", example, "--text", raw, "-o", tmp_path / "m", "--threads", 1, *SMALL]
+    own = ["--teacher", encoder, "--teacher-epochs", 80]
+    status, table, _ = cli(*command, *own)
+    _, theirs, ours = (row.split() for row in table.splitlines())
+    assert status == 0
+    assert min(float(theirs[-3]), float(ours[-3])) > 70
+    assert "Zorblax" in lettertag.load(tmp_path / "m").model.vocabulary["training"]
+    assert "Model-labelled text" in (tmp_path / "m/README.md").read_text()
+
+    monkeypatch.delattr(teacher.Teacher, "fine_tune")
+    (tuned,) = (tmp_path / "m.teacher").glob("teacher-*")
+    _, _, progress = cli(*command, "--teacher", tuned, "--overwrite", "--set", "epochs=1")
+    assert "taken as it is" in progress
+    monkeypatch.delattr(teacher.Teacher, "label")
+    _, again, _ = cli(*command, *own, "--overwrite", "--set", "epochs=1")
+    assert again.splitlines()[1].split() == theirs
+
+
+def test_each_word_gets_its_own_labels_in_any_batch(encoder):
+    model, quiet = (
+        teacher.Teacher(str(encoder), torch.device("cpu"), ["a", "b"]),
+        Progress(quiet=True),
+    )
+    sentences = [["Oslo", "", "\ud800"], ["Q" * 99, "to"] * 90, ["Bergen"]]
+    documents = [Document.from_words([words]) for words in sentences]
+    alone = np.vstack([model.label([document], quiet) for document in documents])
+    assert len(alone) == 184
+    np.testing.assert_allclose(model.label(documents, quiet), alone, atol=0.02)
+
+
+def test_states_take_the_scores_of_their_bio_spellings():
+    soft = SoftLabels([["w"]], ["O", "B-X", "I-X", "I-Y"], -np.array([[1.0, 2, 3, 4]]), "")
+    states = ["O", "S-X", "B-X", "E-X", "I-X", "S-Y", "B-Z"]
+    assert (-soft.scores_of(states)).tolist() == [[1, 2, 2, 3, 3, 4, 30]]
+
+
+def test_a_name_has_one_stand_in_throughout_its_document():
+    documents = [Document.from_words([[f"n{n}", "ran"]] * 2, [["B-X", "O"]] * 2) for n in range(40)]
+    copies = augmented(documents, True, 0)
+    assert all(copy.sentences[0].words == copy.sentences[1].words for copy in copies)
+    assert 15 < sum(a.text != b.text for a, b in zip(documents, copies, strict=True)) < 40
+
+
+def test_a_missing_teacher_is_named(example, tmp_path):
+    with pytest.raises(LettertagError, match="There is no teacher"):
+        lettertag.distill(example, teacher=tmp_path / "gone", output=tmp_path / "m")

@@ -1,0 +1,105 @@
+import json
+import shutil
+
+import pytest
+
+import lettertag
+from lettertag import Document, LettertagError
+from lettertag.runtime.folder import seal
+
+QUICK = {"epochs": 1, "table_words": 100}
+DISHES = "ramen paella goulash risotto borscht laksa gumbo moussaka".split()
+FRAMES = ["We had {} in Paris .", "Maria ordered {} on Monday .", "The {} was cold ."]
+
+
+def dish_sentences(dishes):
+    rows = [frame.format(dish).split() for dish in dishes for frame in FRAMES]
+    return [(words, ["B-DISH" if w in dishes else "O" for w in words]) for words in rows]
+
+
+def train(data, output, **options):
+    return lettertag.train(data, output=output, threads=1, **{"settings": QUICK} | options)
+
+
+def test_english_starts_from_the_built_in_model_and_gives_only_its_own_labels(
+    example, tmp_path, capfd
+):
+    tagger = train(example, tmp_path / "m")
+    assert "Starting from en-ner's vectors and network" in capfd.readouterr().err
+    assert "en-ner's vectors and network" in (tmp_path / "m/README.md").read_text()
+    assert tagger.labels == ["LOC", "ORG", "PER"]
+    spans = tagger.tag("Barack Obama flew from Nairobi on Monday.").spans
+    assert [(s.text, s.label) for s in spans] == [("Barack Obama", "PER"), ("Nairobi", "LOC")]
+    assert (tmp_path / "m/vectors.safetensors").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "started_from"),
+    [
+        ({"vectors": "none"}, None),
+        ({"recipe": "rei-word"}, None),
+        ({"settings": QUICK | {"hidden_width": 8}}, "en-ner's vectors"),
+    ],
+)
+def test_other_choices_start_from_less(tmp_path, options, started_from):
+    tagger = train(dish_sentences(DISHES), tmp_path / "m", **options)
+    assert tagger.model.training["started_from"] == started_from
+
+
+def test_another_language_is_noticed(tmp_path, capfd):
+    data = [([f"Ктоя{'а' * n}", "живёт", "здесь"], ["B-X", "O", "O"]) for n in range(20)]
+    train(data, tmp_path / "m")
+    assert "--lang" in capfd.readouterr().err
+
+
+def test_a_new_label_joins_those_of_the_built_in_model(tmp_path, capfd):
+    settings = {"epochs": 4, "table_words": 100}
+    tagger = train(dish_sentences(DISHES), tmp_path / "m", from_model="en-ner", settings=settings)
+    said = capfd.readouterr().err
+    assert "Fully labelled in the new data: DISH." in said
+    assert "Kept from en-ner: CARDINAL, DATE," in said
+    text = "Barack Obama ordered ramen on Monday. Microsoft paid him $5 million in Paris."
+    old = [(s.text, s.label) for s in lettertag.load().tag(text).spans]
+    assert len(old) == 5
+    assert [(s.text, s.label) for s in tagger.tag(text).spans] == [
+        old[0],
+        ("ramen", "DISH"),
+        *old[1:],
+    ]
+
+
+def test_going_on_without_learning_changes_no_answer(model, tmp_path):
+    data = [(["Žižek", "met", "Ωmega"], ["B-PER", "O", "O"])] * 3
+    still = QUICK | {"learning_rate": 0, "context": False, "int8": False, "batch_size": 5000}
+    tagger = train(data, tmp_path / "m", from_model=model, settings=still)
+    sentence = [["Maria", "Lindqvist", "wrote", "to", "Harbour", "Bank", "from", "Oslo", "."]]
+    assert tagger.tag_words(sentence) == lettertag.load(model).tag_words(sentence)
+    assert ord("Ž") in tagger.config.alphabet
+    assert tagger.model.vectors.tables[0].index.find(["Žižek"])[0] > 0
+
+
+def test_what_cannot_go_with_a_model_to_start_from(model, example, tmp_path):
+    with pytest.raises(LettertagError, match="hidden_width=110, which cannot change"):
+        train(example, tmp_path / "m", from_model=model, settings={"hidden_width": 8})
+    with pytest.raises(LettertagError, match="the vectors are the model's"):
+        train(example, tmp_path / "m", from_model=model, lang="de")
+
+
+def test_a_model_cannot_name_code_to_run(model, example, tmp_path, file, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    file("code.py", "open('ran', 'w')")
+    copy = shutil.copytree(model, tmp_path / "copy")
+    record = json.loads((copy / "training.json").read_text())
+    record["recipe"]["encoder"] = "code.py:Encoder"
+    (copy / "training.json").write_text(json.dumps(record))
+    seal(copy)
+    with pytest.raises(LettertagError, match="Say where it is"):
+        train(example, tmp_path / "m", from_model=copy)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_one_huge_sentence_among_short_ones(train_small, tmp_path):
+    huge = Document.from_words([["in", "Oslo"] * 10_000], [["O", "B-X"] * 10_000])
+    short = [Document.from_words([[f"w{n}", "Oslo"]], [["O", "B-X"]]) for n in range(50)]
+    tagger = train_small(tmp_path / "m", [*short, huge], dev=short, settings={"epochs": 3})
+    assert tagger.tag_words([["in", "Oslo"]]) == [["O", "B-X"]]
