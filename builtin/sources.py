@@ -33,7 +33,7 @@ SOURCES = {
     "wikigold": Source("wikigold/train.txt.gz", _USUAL),
     "masc-ne": Source("masc-ne/train.tsv.gz", {}),  # Its own labels are noisier than the teacher's.
     "gap": Source("raw-en/gap.txt.gz", most_documents=3000),
-    "wikipedia": Source("raw-en/wikipedia.txt.gz", most_documents=14_000),
+    "wikipedia": Source("raw-en/wikipedia.txt.gz", most_documents=10_528),
 }
 
 

@@ -77,7 +77,7 @@ def encoder(tmp_path_factory, example):
     folder = tmp_path_factory.mktemp("encoders") / "tiny-bert"
     numbers = {piece: number for number, piece in enumerate(pieces)}
     transformers.BertTokenizer(vocab=numbers, do_lower_case=False).save_pretrained(folder)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    sizes = {"hidden_size": 128, "intermediate_size": 256, "num_attention_heads": 2}
     torch.manual_seed(0)
     config = transformers.BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)
     transformers.BertModel(config).save_pretrained(folder)

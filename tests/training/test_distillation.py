@@ -15,10 +15,10 @@ SMALL = ["--set", "epochs=8", "--set", "hidden_width=30", "--set", "encoder=char
 def test_teacher_and_student_learn_and_a_rerun_skips_the_teacher(
     cli, example, encoder, file, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(teacher, "_RATE", 1e-2)  # This teacher starts from nothing.
+    monkeypatch.setattr(teacher, "_RATE", 5e-3)  # This teacher starts from nothing.
     raw = file("raw.txt", "Zorblax sailed to Oslo. " * 30)
     command = ["distill", example, "--text", raw, "-o", tmp_path / "m", "--threads", 1, *SMALL]
-    own = ["--teacher", encoder, "--teacher-epochs", 80]
+    own = ["--teacher", encoder, "--teacher-epochs", 40]
     status, table, _ = cli(*command, *own)
     _, theirs, ours = (row.split() for row in table.splitlines())
     assert status == 0

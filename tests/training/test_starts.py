@@ -70,12 +70,22 @@ def test_a_new_label_joins_those_of_the_built_in_model(tmp_path, capfd):
 
 def test_going_on_without_learning_changes_no_answer(model, tmp_path):
     data = [(["Žižek", "met", "Ωmega"], ["B-PER", "O", "O"])] * 3
-    still = QUICK | {"learning_rate": 0, "context": False, "int8": False, "batch_size": 5000}
+    still = {"epochs": 0}
     tagger = train(data, tmp_path / "m", from_model=model, settings=still)
     sentence = [["Maria", "Lindqvist", "wrote", "to", "Harbour", "Bank", "from", "Oslo", "."]]
     assert tagger.tag_words(sentence) == lettertag.load(model).tag_words(sentence)
     assert ord("Ž") in tagger.config.alphabet
     assert tagger.model.vectors.tables[0].index.find(["Žižek"])[0] > 0
+
+
+@pytest.mark.parametrize("name", ["en-ner", "en-pos"])
+def test_a_built_in_model_can_be_exported_again_from_its_weights(name, example, tmp_path):
+    built_in = lettertag.load(name, int8=False)
+    tagged = list(built_in.tag_many(lettertag.read(example)))
+    train(tagged, tmp_path / "m", from_model=name, settings={"epochs": 0, "table_words": 5000})
+    again = lettertag.load(tmp_path / "m", int8=False, context=False)
+    assert again.labels == built_in.labels
+    assert lettertag.evaluate(tagged, again.tag_many(tagged)).accuracy > 0.998
 
 
 def test_what_cannot_go_with_a_model_to_start_from(model, example, tmp_path):

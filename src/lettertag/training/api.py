@@ -81,6 +81,6 @@ def train(
     check_target(target, overwrite=overwrite)  # Minutes have passed.
     with staged(target, overwrite=overwrite, folder=True) as draft:
         trained.write(draft)
-    checkpoint.unlink()
+    checkpoint.unlink(missing_ok=True)
     progress.say(f"Saved the model in {target}.")
     return load(target, threads=n_threads)

@@ -30,7 +30,7 @@ def uses_bfloat16(recipe: Recipe, device: torch.device) -> bool:
 
 def best_epoch(history: History) -> int:
     """Counted from 1. Of equally good epochs the last has learned most."""
-    return max(range(len(history)), key=lambda epoch: (history[epoch]["dev"], epoch)) + 1
+    return max(range(len(history)), key=lambda e: (history[e]["dev"], e), default=-1) + 1
 
 
 def _has_stalled(history: History, patience: int) -> bool:
@@ -80,7 +80,7 @@ class Loop:
                 f"{' (best)' if is_best else ''}, {record['words_per_second']:,.0f} words/s, "
                 f"{'at most ' if self._recipe.patience else ''}{duration(left)} left"
             )
-        self._network.load_state_dict(best)
+        self._network.load_state_dict(best or self._network.state_dict())
         return history
 
     def _train_epoch(self, epoch: int) -> dict[str, float]:

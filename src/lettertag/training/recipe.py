@@ -83,7 +83,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     loss_per: Literal["word", "sentence", "batch"] = "word"
     batching: Literal["similar", "random", "equal"] = "similar"
     batch_size: Size | Literal["auto"] = "auto"
-    epochs: Size | Literal["auto"] = "auto"
+    epochs: Count | Literal["auto"] = "auto"
     patience: Count = 0
     training_words: Size = 5_700_000
     metric: str = "auto"
