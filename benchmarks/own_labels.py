@@ -19,7 +19,7 @@ from lettertag.training.vector_sources import MULTILINGUAL
 
 Pairs = list[tuple[list[str], list[str]]]
 DOMAINS = ("conll2003-en", "jnlpba", "bc2gm", "multiconer2-en", "conll2002-es", "germeval2014")
-WHOLE = ("conll2003-en", "conll2002-nl", "multiconer2-en", "ptb-sample")
+WHOLE = ("conll2003-en", "conll2002-nl", "wnut17", "ptb-sample")
 _TEST_SENTENCES = 1500
 
 

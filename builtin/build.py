@@ -37,12 +37,10 @@ def entity_data(corpora: Path, spacy_models: Path) -> tuple[list[Document], list
 
 
 def install(model: Path) -> None:
-    """Copy a model into the package, with the one file of vectors beside it, and its card."""
-    target = BUILT_IN_FOLDER / model.name
-    shutil.rmtree(target, ignore_errors=True)
-    shutil.copytree(model, target, ignore=shutil.ignore_patterns(files.VECTORS))
+    """Copy a model into the package, with the one file of vectors beside it. Its card stays."""
+    left_out = shutil.ignore_patterns(files.VECTORS, files.CARD)
+    shutil.copytree(model, BUILT_IN_FOLDER / model.name, ignore=left_out, dirs_exist_ok=True)
     shutil.copy(model / files.VECTORS, BUILT_IN_FOLDER)
-    shutil.copy(HERE / f"{model.name}.md", target / files.CARD)
 
 
 def main() -> None:

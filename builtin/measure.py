@@ -114,7 +114,9 @@ def report_added_type(options: argparse.Namespace) -> None:
     sample = random.Random(0).sample(read_split(genes, "train"), 200)
     news, taught, rows = read_split(options.corpora / "uner-en-pud", "test"), held_out(options), []
     with tempfile.TemporaryDirectory() as folder:
-        wider = lettertag.train(sample, output=Path(folder, "m"), from_model="en-ner", quiet=True)
+        wider = lettertag.train(
+            sample, output=Path(folder, "m"), from_model="en-ner", threads=1, quiet=True
+        )
         test = read_split(genes, "test")
         for name, tagger in ("`en-ner`", lettertag.load()), ("with GENE", wider):
             agreement = lettertag.evaluate(

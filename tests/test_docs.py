@@ -1,6 +1,9 @@
 """The docs' examples run."""
 
+import json
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -25,10 +28,37 @@ def test_each_sample_is_found_to_be_its_format(file, name, sample):
     assert sentence.tags[sentence.words.index("Ada")] in ("B-PER", "PROPN")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tagging.md"])
-def test_python_examples(page, model, monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    """A working folder that has the examples."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [
+        ("README.md", "London GPE"),
+        ("docs/tagging.md", "London LOC"),
+        ("docs/training.md", "1.0"),
+        ("docs/integrations.md", "'London', 'GPE'"),
+        ("docs/server.md", "London GPE"),
+    ],
+)
+def test_python_examples(page, printed, model, checkout, request, capsys):
+    shutil.copytree(model, "my-model")
     for language, code in blocks(page):
+        if "127.0.0.1" in code:
+            code = code.replace("http://127.0.0.1:8000", request.getfixturevalue("server"))
         if language == "python":
-            exec(code.replace('"my-model"', repr(str(model))), {})
-    assert "London LOC" in capsys.readouterr().out
+            exec(code, {})
+    assert printed in capsys.readouterr().out
+
+
+def test_the_tutorial(cli, checkout):
+    for _, line in blocks("docs/tutorial.md"):
+        _, *arguments = shlex.split(line)
+        shorter = ["--set", "epochs=4", "--set", "table_words=100"] * (arguments[0] == "train")
+        status, printed, _ = cli(*arguments, *shorter)
+        assert status == 0
+    assert [span["label"] for span in json.loads(printed)["spans"]] == ["PER", "LOC"]

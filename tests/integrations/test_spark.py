@@ -1,5 +1,6 @@
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from msgspec.structs import astuple
@@ -9,15 +10,16 @@ import lettertag
 from lettertag.integrations.spark import add_spans
 
 
-@pytest.fixture
-def spark(monkeypatch):
+@pytest.fixture(scope="module")
+def spark():
     if not shutil.which("java"):
         pytest.skip("no Java on the PATH")
-    monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
-    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     builder = SparkSession.builder.master("local-cluster[2,1,1024]")
-    with builder.config("spark.ui.enabled", False).getOrCreate() as session:
-        yield session
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        with builder.config("spark.ui.enabled", False).getOrCreate() as session:
+            yield session
 
 
 def test_two_executors_give_the_librarys_spans(spark, model, example, tmp_path):
@@ -32,3 +34,9 @@ def test_two_executors_give_the_librarys_spans(spark, model, example, tmp_path):
     for column, output in ("id", "x"), ("body", "SPANS"):
         with pytest.raises(lettertag.LettertagError, match="column"):
             add_spans(tagged, column, output=output)
+
+
+def test_the_docs_example(spark, capsys):
+    page = (Path(__file__).parents[2] / "docs/integrations.md").read_text("utf-8")
+    exec(page.partition("```py\n")[2].partition("```")[0], {"spark": spark})
+    assert "London, GPE" in capsys.readouterr().out

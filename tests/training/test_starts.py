@@ -52,6 +52,18 @@ def test_another_language_is_noticed(tmp_path, capfd):
     assert "--lang" in capfd.readouterr().err
 
 
+def test_a_language_adds_its_vectors_without_upsetting_the_network(
+    example, tmp_path, encoder, monkeypatch
+):
+    monkeypatch.setattr("lettertag.training.vector_sources.MULTILINGUAL", str(encoder))
+    settings, text = {"epochs": 0, "table_words": 5000}, "Barack Obama flew from Nairobi."
+    plain = train(example, tmp_path / "plain", settings=settings)
+    wider = train(example, tmp_path / "wider", settings=settings, lang="nl")
+    assert wider.model.vectors.width == plain.model.vectors.width + 128
+    assert wider.tag(text).sentences == plain.tag(text).sentences
+    assert len(wider.tag(text).spans) == 2
+
+
 def test_a_new_label_joins_those_of_the_built_in_model(tmp_path, capfd):
     settings = {"epochs": 4, "table_words": 100}
     tagger = train(dish_sentences(DISHES), tmp_path / "m", from_model="en-ner", settings=settings)

@@ -11,7 +11,7 @@ from lettertag import LettertagError
 from lettertag.runtime.vectors import WordIndex
 from lettertag.training.compression import narrowed, quantise
 from lettertag.training.vector_files import read_vectors
-from lettertag.training.vector_sources import MULTILINGUAL, vector_sources
+from lettertag.training.vector_sources import MULTILINGUAL, language_sources, vector_sources
 
 WORDS = ["the", ". . .", "Köln", "route 66", "number"]
 MATRIX = np.arange(15, dtype=np.float32).reshape(5, 3) / 8 - 1
@@ -106,11 +106,12 @@ def test_word_pieces_beside_a_file_of_words(train_small, tmp_path, file, encoder
 def test_what_vectors_and_lang_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "data").mkdir()
-    assert vector_sources(None) is vector_sources(None, "en-GB") is None
+    assert vector_sources(None) is None
     assert vector_sources("NONE") == []
-    assert vector_sources("owner/name", "pt_BR") == ["owner/name", MULTILINGUAL]
+    assert vector_sources("owner/name") == ["owner/name"]
+    assert (language_sources("en-GB"), language_sources("pt_BR")) == ([], [MULTILINGUAL])
     for mistyped in ("data/glove", "other/glove.txt", "glove", "../a/b"):
         with pytest.raises(LettertagError, match="There are no vectors"):
             vector_sources(mistyped)
     with pytest.raises(LettertagError, match="a code such as de"):
-        vector_sources(None, "German")
+        language_sources("German")

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 # A state this far below the best is as good as impossible; the floor rules out underflow.
-_LOWEST_SCORE = -100.0
+_LOWEST_SCORE = np.float32(-80)
 
 
 def viterbi(
@@ -86,9 +86,10 @@ def forward_backward(
         if length == 0:
             continue
         for t in range(length):
-            top = -np.inf
+            top = scores[first + t, 0]
             for j in range(n):
-                top = max(top, np.float64(scores[first + t, j]))
+                top = max(top, scores[first + t, j])
+            for j in range(n):
                 alpha[t, j] = weights[n, j] if t == 0 else 0.0
             for i in range(n if t else 0):
                 before = alpha[t - 1, i]
@@ -97,16 +98,17 @@ def forward_backward(
                     continue
                 for j in range(reach[i, 0], reach[i, 1]):
                     alpha[t, j] += before * weights[i, j]
+            for j in range(n):
+                gap = max(scores[first + t, j] - top, _LOWEST_SCORE)
+                emitted[t, j] = np.float32(math.exp(gap)) if alpha[t, j] else 0.0
             total = 0.0
             for j in range(n):
-                gap = np.float64(scores[first + t, j]) - top
-                emitted[t, j] = math.exp(max(gap, _LOWEST_SCORE)) if alpha[t, j] else 0.0
                 total += alpha[t, j] * emitted[t, j]
             scale = 1 / total
             for j in range(n):
                 emitted[t, j] *= scale
                 alpha[t, j] *= emitted[t, j]
-            log_partition += top + math.log(total)
+            log_partition += float(top) + math.log(total)
 
         total = 0.0
         for i in range(n):

@@ -22,6 +22,10 @@ class LanguageModel(nn.Module):
             for _ in range(2)
         )
 
+    def next_scores(self, ahead: Tensor, words: Tensor) -> Tensor:
+        """For the forward direction's states, how likely each of the encoded words is next."""
+        return linear(_SCALE * self.ahead(ahead), words, None)
+
     def forward(self, states: Tensor, words: Tensor, word_ids: Tensor, pairs: Tensor) -> Tensor:
         """The summed cross-entropy.
 

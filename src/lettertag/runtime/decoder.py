@@ -16,7 +16,7 @@ from lettertag.runtime.context import Vote, group_mentions
 BLOCK_WORDS = 32_768
 _BLOCK_SCORES = 4_000_000
 _FEW_STATES = 32
-_BEAM = 12.0  # With more states, paths 160,000 times less likely than the best are given up.
+_BEAM = 10.0  # With more states, paths 20,000 times less likely than the best are given up.
 
 
 class Network(NamedTuple):

@@ -14,7 +14,12 @@ from lettertag.training.progress import Progress
 from lettertag.training.recipe import Recipe, resolve
 from lettertag.training.soft_labels import SoftLabels
 from lettertag.training.start import continuing, fresh
-from lettertag.training.vector_sources import PathLike, VectorSources, vector_sources
+from lettertag.training.vector_sources import (
+    PathLike,
+    VectorSources,
+    language_sources,
+    vector_sources,
+)
 
 
 def train(
@@ -45,7 +50,7 @@ def train(
         recipe: A recipe's name or a TOML file.
         settings: Changes to the recipe, such as `{"epochs": 10}`.
         vectors: One or several of: a GloVe, word2vec or fastText file, a spaCy model folder, a
-            Hugging Face encoder. Without any, English data starts from a built-in model, and
+            Hugging Face encoder. Without any, `fast` starts from a built-in model, and
             "none" prevents that.
         lang: A language's code, for which to fetch the recommended vectors.
         from_model: A model to go on from. It keeps the labels that `data` does not use.
@@ -56,16 +61,17 @@ def train(
     """
     require_extra("train", "Training", "torch", "onnx", "safetensors")
     progress = Progress(quiet=quiet)
-    resolved, sources = resolve(recipe, settings), vector_sources(vectors, lang)
+    resolved, sources = resolve(recipe, settings), vector_sources(vectors)
+    recommended = language_sources(lang)
     n_threads, target = available_threads(threads), Path(output)
     if not 0 <= seed < 2**63:
         raise LettertagError(f"The seed must be a whole number from 0 to 2**63 - 1, not {seed}.")
     check_target(target, overwrite=overwrite)
     split = load_split(data, dev)
     if from_model is None:
-        start = fresh(split, resolved, sources, progress)
+        start = fresh(split, resolved, sources, recommended, progress)
     else:
-        start = continuing(from_model, split, resolved, sources)
+        start = continuing(from_model, split, resolved, sources or recommended)
     from lettertag.training.checkpoint import checkpoint_path
     from lettertag.training.run import Run
 

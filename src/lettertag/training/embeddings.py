@@ -30,7 +30,7 @@ class Embeddings(nn.Module):
             if isinstance(table, WordVectors):
                 found = table.index.find(words, fallback).clip(UNKNOWN_ROW)
                 if len(learned) > 1:
-                    # A rare word that only the pretrained rows know trains the unknown word.
+                    # Another case of a word may find a pretrained row, which is not trained.
                     self.rows[number] = np.where(found < len(learned), found, UNKNOWN_ROW)
                     self.register_parameter(f"table{number}", nn.Parameter(torch.tensor(learned)))
                     continue

@@ -28,27 +28,35 @@ def uses_bfloat16(recipe: Recipe, device: torch.device) -> bool:
     return device.type == "cpu" and has_bfloat16(device)
 
 
-def best_epoch(history: History) -> int:
-    """Counted from 1. Of equally good epochs the last has learned most."""
-    return max(range(len(history)), key=lambda e: (history[e]["dev"], e), default=-1) + 1
-
-
 def _has_stalled(history: History, patience: int) -> bool:
     scores = [record["dev"] for record in history]
     return 0 < patience < len(scores) and max(scores[-patience:]) <= max(scores[:-patience])
 
 
 class Loop:
+    """With `keeps_last`, the dev scores are shown but do not choose the epoch."""
+
     def __init__(
-        self, network: TrainableNetwork, examples: Examples, seed: int, progress: Progress
+        self,
+        network: TrainableNetwork,
+        examples: Examples,
+        seed: int,
+        progress: Progress,
+        *,
+        keeps_last: bool,
     ) -> None:
         self._network, self._examples, self._recipe = network, examples, network.recipe
-        self._seed, self._progress = seed, progress
+        self._seed, self._progress, self._keeps_last = seed, progress, keeps_last
         self._optimizer = Optimizer(network, self._recipe)
         device = network.device
         self._precision = torch.autocast(
             device.type, torch.bfloat16, enabled=uses_bfloat16(self._recipe, device)
         )
+
+    def best_epoch(self, history: History) -> int:
+        """Counted from 1. Of equally good epochs the last has learned most."""
+        scores = [0.0 if self._keeps_last else record["dev"] for record in history]
+        return max(range(len(history)), key=lambda epoch: (scores[epoch], epoch), default=-1) + 1
 
     def run(self, score_dev: Callable[[], Scores], checkpoint: Checkpoint) -> History:
         """Train, going on from the checkpoint if there is one, and keep the best epoch."""
@@ -69,7 +77,7 @@ class Loop:
                 scores = score_dev()
             history.append(record | {"dev": scores.score})
             weights = self._network.state_dict()
-            if is_best := best_epoch(history) == len(history):
+            if is_best := self.best_epoch(history) == len(history):
                 best = {name: tensor.clone() for name, tensor in weights.items()}
             state = {"network": weights, "best": best, "optimizer": self._optimizer.state()}
             checkpoint.save(state, history)
@@ -77,7 +85,8 @@ class Loop:
             self._progress.say(
                 f"Epoch {len(history)}/{n_epochs}: loss {record['loss']:.4f}, "
                 f"dev {scores.metric.title(scores.has_spans)} {100 * scores.score:.2f}"
-                f"{' (best)' if is_best else ''}, {record['words_per_second']:,.0f} words/s, "
+                f"{' (best)' if is_best and not self._keeps_last else ''}, "
+                f"{record['words_per_second']:,.0f} words/s, "
                 f"{'at most ' if self._recipe.patience else ''}{duration(left)} left"
             )
         self._network.load_state_dict(best or self._network.state_dict())

@@ -22,7 +22,7 @@ Rate = Annotated[float, Meta(ge=0, lt=1)]
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 
 NETWORK_KEYS = """encoder encoder_options bottleneck_width combiner project_chars projection_width
-    hidden_width narrow_width peepholes word_edges sentence_edges scheme forbid_illegal fine_tune
+    hidden_width narrow_width peepholes word_edges sentence_edges scheme forbid_illegal
     case_fallback zero_digits""".split()
 """A network's weights fit only a recipe that agrees on these."""
 
@@ -85,6 +85,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     batch_size: Size | Literal["auto"] = "auto"
     epochs: Count | Literal["auto"] = "auto"
     patience: Count = 0
+    most_epochs: Size = 30
     training_words: Size = 5_700_000
     metric: str = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -108,7 +109,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             words = min(max(n_words // 50, 100), 900)
             sizes["batch_size"] = words if self.batching == "similar" else 32
         if self.epochs == "auto":
-            sizes["epochs"] = min(max(round(self.training_words / n_words), 6), 40)
+            sizes["epochs"] = min(max(round(self.training_words / n_words), 6), self.most_epochs)
         return msgspec.structs.replace(self, **sizes)
 
 

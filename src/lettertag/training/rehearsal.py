@@ -9,10 +9,11 @@ from lettertag.runtime.model import Model
 from lettertag.runtime.tagger import Tagger
 from lettertag.text import schemes
 from lettertag.text.document import Document, Sentence
+from lettertag.training.babbling import babble
+from lettertag.training.devices import isolated_torch
 from lettertag.training.soft_labels import SoftLabels
 
 _REHEARSED_WORDS = 20_000
-_LONGEST = 60
 
 
 def labels_in(documents: list[Document], has_spans: bool) -> set[str]:
@@ -40,20 +41,10 @@ def with_kept_spans(documents: list[Document], base: Tagger, kept: set[str]) -> 
     ]
 
 
-def rehearsal(documents: list[Document], base: Model, rng: np.random.Generator) -> SoftLabels:
-    """The base's view of the new sentences with words of its own vocabulary dropped into them.
-
-    A model holds none of its training text, and a short file shows few of its labels.
-    """
-    vocabulary = base.vocabulary["training"]
-    frames = [s.words[:_LONGEST] for document in documents for s in document.sentences if s.words]
-    sentences, n_words = [], 0
-    while n_words < _REHEARSED_WORDS:
-        words = list(frames[rng.integers(len(frames))])
-        for place in np.flatnonzero(rng.random(len(words)) < 0.5):
-            words[place] = vocabulary[int((len(vocabulary) + 1) ** rng.random()) - 1]  # Zipf's law
-        sentences.append(words)
-        n_words += len(words)
+def rehearsal(base: Model, seed: int) -> SoftLabels:
+    """A model holds none of its training text, so it labels text of its own making."""
+    with isolated_torch(1, seed):
+        sentences = babble(base, _REHEARSED_WORDS, np.random.default_rng(seed))
     decoder = Decoder(base.config, base.network(int8=False), jit=True)
     parts = map(decoder.marginals, grouped(sentences, len, decoder.block_words))
     scores = np.log(np.vstack(list(parts)).clip(min=1e-12))

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 from msgspec.structs import replace
 
 from lettertag import __version__
@@ -30,7 +29,7 @@ from lettertag.training.devices import find_device, isolated_torch
 from lettertag.training.encoder_choice import is_custom
 from lettertag.training.examples import Examples
 from lettertag.training.export import check_encoder
-from lettertag.training.loop import History, Loop, best_epoch, uses_bfloat16
+from lettertag.training.loop import History, Loop, uses_bfloat16
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.progress import Progress, duration
 from lettertag.training.saving import Trained, export_model
@@ -40,6 +39,7 @@ from lettertag.training.transfer import take_weights
 from lettertag.training.vocabulary import choose_alphabet, choose_vocabulary
 
 _SHARED_BATCH = 400  # On fewer words, threads spend longer waiting for each other than they save.
+_FEW_DEV_WORDS = 5000
 _CONTEXT_WEIGHTS = (2.0, 3.5, 5.0)
 
 
@@ -87,8 +87,13 @@ class Run:
             self._documents = rehearsal.with_kept_spans(self._documents, tagger, {*self._kept})
             dev = [split_anew(document, tagger.tokenizer) for document in self._dev]
             self._dev = rehearsal.with_kept_spans(dev, tagger, {*self._kept})
-        rng = np.random.default_rng(self._seed)
-        self._soft = self._soft or rehearsal.rehearsal(self._documents, parent, rng)
+        self._soft = self._soft or rehearsal.rehearsal(parent, self._seed)
+
+    @property
+    def _keeps_last(self) -> bool:
+        """A few held-out sentences would choose by chance, and a falling rate ends at its best."""
+        is_few = self._split.record is not None and count_words(self._dev) < _FEW_DEV_WORDS
+        return is_few and self._recipe.schedule == "linear"
 
     def _identity(self) -> dict[str, Any]:
         data = {
@@ -140,7 +145,8 @@ class Run:
             network.to(device)
             if is_custom(recipe):
                 check_encoder(network)
-            history = Loop(network, examples, self._seed, self._progress).run(
+            loop = Loop(network, examples, self._seed, self._progress, keeps_last=self._keeps_last)
+            history = loop.run(
                 lambda: self._score_dev(config, network.for_tagging()),
                 checkpoint,
             )
@@ -148,7 +154,7 @@ class Run:
         config, scores = self._choose_context(config, exported.network(config))
         if self._split.dev is not self._split.train:
             config = replace(config, calibration=fit_calibration(scores, SUREST))
-        record = self._record(network, history, scores)
+        record = self._record(network, history, scores) | {"best_epoch": loop.best_epoch(history)}
         self._describe_result(config, record, scores)
         earlier = base.vocabulary["training"] if base and self._start.keeps_labels else []
         words = list(dict.fromkeys(earlier + examples.words))
@@ -202,7 +208,6 @@ class Run:
             "precision": "bfloat16" if uses_bfloat16(self._recipe, network.device) else "float32",
             "parameters": network.count_parameters(),
             "seconds": time.perf_counter() - self._progress.started,
-            "best_epoch": best_epoch(history),
             "history": history,
             "dev": dev.as_dict(),
         }

@@ -16,12 +16,14 @@ from lettertag.training.vector_sources import MULTILINGUAL, PathLike, mark_of, p
 from lettertag.training.vocabulary import coverage
 
 _ENGLISH_COVERAGE = 0.85
+_FOREIGN_RATE = 4e-3
+_DROPOUTS = ("char_dropout", "feature_dropout", "input_dropout", "output_dropout")
 
 
 class Start(NamedTuple):
     recipe: Recipe
     sources: list[str]
-    """Of pretrained vectors. A base brings its own."""
+    """Of pretrained vectors, besides those of the base."""
     base: Model | None = None
     name: str | None = None
     """The base's, for the record."""
@@ -38,7 +40,7 @@ class Start(NamedTuple):
             return {"vectors": vectors, "started_from": None}
         parts = "vectors and network" if self.takes_network else "vectors"
         return {
-            "vectors": self.base.training["vectors"],
+            "vectors": ", ".join(filter(None, [self.base.training["vectors"], vectors])) or None,
             "started_from": self.name if self.keeps_labels else f"{self.name}'s {parts}",
         }
 
@@ -67,29 +69,47 @@ def continuing(model: PathLike, split: Split, recipe: Recipe, sources: list[str]
         if getattr(recipe, key) not in (value, getattr(Recipe(), key)):
             raise LettertagError(f"{model} has {key}={value}, which cannot change. Leave it out.")
     is_same_kind = base.config.has_spans == has_span_labels(split.train)
+    if is_same_kind:  # More noise, decay or steps would wear the old labels away.
+        gentle = {key: getattr(_recipe_of(base), key) for key in _DROPOUTS}
+        gentle |= {"weight_decay": 0.0, "most_epochs": 12}
+        inherited |= {k: v for k, v in gentle.items() if getattr(recipe, k) == getattr(Recipe(), k)}
     return Start(replace(recipe, **inherited), [], base, base.name, True, is_same_kind)
 
 
-def fresh(split: Split, recipe: Recipe, sources: list[str] | None, progress: Progress) -> Start:
-    """Where the user chose no vectors, a built-in model lends its own."""
+def fresh(
+    split: Split,
+    recipe: Recipe,
+    sources: list[str] | None,
+    recommended: list[str],
+    progress: Progress,
+) -> Start:
+    """Where the user chose no vectors, a built-in model lends its own, and its network.
+
+    What that knows of names, capitals and digits helps in other languages and scripts too.
+    """
     if sources is not None or not recipe.built_in_start:
-        return Start(recipe, sources or [])
+        if sources is None and not recommended:
+            progress.say("This recipe has no vectors of its own. Expect better with --vectors.")
+        return Start(recipe, list(dict.fromkeys((sources or []) + recommended)))
     name = "en-ner" if has_span_labels(split.train) else "en-pos"
     base = Model(name)
     words = (w for doc in split.train for s in doc.sentences for w in s.words if w.isalpha())
     counts = Counter(words)
     covered = coverage(base.vectors, counts)[0] if counts else 0
-    if covered < _ENGLISH_COVERAGE:
-        progress.say(
-            f"The built-in English vectors cover only {covered:.0%} of the words, so this starts "
-            f"from nothing. Expect better with --lang CODE, or --vectors {MULTILINGUAL}."
-        )
-        return Start(recipe, [])
     fits = all(getattr(recipe, key) == getattr(_recipe_of(base), key) for key in NETWORK_KEYS)
-    start = Start(recipe, [], base, name, takes_network=fits)
+    advice = "With much data, --vectors from its own field may do better"
+    if covered < _ENGLISH_COVERAGE:
+        rate = _FOREIGN_RATE if recipe.learning_rate == "auto" else recipe.learning_rate
+        recipe = replace(recipe, fine_tune=True, learning_rate=rate)
+        advice = (
+            "They do not fit this text, so its words get vectors of their own. "
+            f"--lang CODE adds those of {MULTILINGUAL}, which do better"
+        )
+    if recommended:
+        advice = f"Those of {recommended[0]} are added"
+    start = Start(recipe, recommended, base, name, takes_network=fits)
     progress.say(
-        f"Starting from {start.record()['started_from']}, which cover {covered:.0%} of the words. "
-        "For much data or a special field, try --vectors google-bert/bert-base-uncased "
-        "beside vectors from that field; --vectors none starts from nothing."
+        f"Starting from {start.record()['started_from']}. The vectors are English, and cover "
+        f"{covered:.0%} of the words. {advice}; --vectors none starts from nothing."
     )
     return start

@@ -17,6 +17,7 @@ from lettertag.training.examples import TARGET, WORD, Examples
 from lettertag.training.network import TrainableNetwork
 
 _CHARS = "word_encoder.char_embedding.weight"
+_PROJECTION = "word_encoder.projection.1.weight"
 _MOST_SENTENCES = 3000
 
 
@@ -66,6 +67,9 @@ def take_weights(
         if _CHARS in weights:
             rows = _char_rows(base, network.inputs.alphabet, network.config.alphabet)
             weights[_CHARS] = weights[_CHARS][rows]
+        if added := network.embeddings.width - base.vectors.width:  # They start with no say.
+            old, chars = weights[_PROJECTION].tensor_split([base.vectors.width], dim=1)
+            weights[_PROJECTION] = torch.hstack([old, old.new_zeros(len(old), added), chars])
         weights[f"{output}.weight"] = mixtures @ weights[f"{output}.weight"]
         weights[f"{output}.bias"] = mixtures @ weights[f"{output}.bias"] + shifts
         weights["crf.weight"] = with_edge @ weights["crf.weight"] @ with_edge.T

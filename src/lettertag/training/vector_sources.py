@@ -20,7 +20,7 @@ _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{2,8})*", re.IGNORECASE)
 _ONLY_IN_XLM_R = "am as eo gd ha km ku lo om or ps sa sd si so ug xh yi".split()
 
 
-def vector_sources(vectors: VectorSources, lang: str | None = None) -> list[str] | None:
+def vector_sources(vectors: VectorSources) -> list[str] | None:
     """The files, folders and hub ids to read. None if the user left the choice to us."""
     given = [vectors] if isinstance(vectors, str | os.PathLike) else list(vectors or [])
     sources = [os.fspath(source) for source in given if str(source).lower() != "none"]
@@ -30,13 +30,18 @@ def vector_sources(vectors: VectorSources, lang: str | None = None) -> list[str]
                 f"There are no vectors at {source}. Give a GloVe, word2vec or fastText file, a "
                 f"spaCy model folder, a Hugging Face encoder such as {MULTILINGUAL}, or none."
             )
-    if lang is not None:
-        if not (code := _LANGUAGE.fullmatch(lang)):
-            raise LettertagError(f"--lang takes a code such as de or pt-BR, not {lang!r}.")
-        if (language := code[1].lower()) not in ("en", "eng"):  # Those are built in.
-            in_bert = language not in _ONLY_IN_XLM_R
-            sources.append(MULTILINGUAL if in_bert else "FacebookAI/xlm-roberta-base")
-    return list(dict.fromkeys(sources)) if given or sources else None
+    return list(dict.fromkeys(sources)) if given else None
+
+
+def language_sources(lang: str | None) -> list[str]:
+    """The recommended vectors. Those for English are built in."""
+    if lang is None:
+        return []
+    if not (code := _LANGUAGE.fullmatch(lang)):
+        raise LettertagError(f"--lang takes a code such as de or pt-BR, not {lang!r}.")
+    if (language := code[1].lower()) in ("en", "eng"):
+        return []
+    return ["FacebookAI/xlm-roberta-base" if language in _ONLY_IN_XLM_R else MULTILINGUAL]
 
 
 def read_source(source: str, limit: int, wanted: Container[str]) -> Pretrained:

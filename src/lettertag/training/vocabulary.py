@@ -73,7 +73,10 @@ def _with_learned_words(
     else:
         nothing = quantise(np.zeros((1, recipe.word_width), np.float32), 8)
         old, others = WordVectors(WordIndex.build([]), nothing), tables
-    words = [word for word, n in counts.most_common() if n >= recipe.min_word_count]
+    words, uses = map(list, zip(*counts.most_common(), strict=True))
+    # A rare word with a pretrained vector is read with it later, and so must be trained with it.
+    has_vector = (old.index.find(words, recipe.case_fallback) >= 0) & recipe.unseen_vectors
+    words = list(compress(words, has_vector | (np.array(uses) >= recipe.min_word_count)))
     words += SENTENCE_EDGES * recipe.sentence_edges
     n_before = len(old.rows.learned)
     words = [
@@ -120,12 +123,14 @@ def choose_vocabulary(
     seed: int,
     progress: Progress,
 ) -> Vocabulary:
+    """The base's tables, if there is one, and then those of the sources."""
+    wanted = {word.lower() for word, n in counts.items() if n >= recipe.min_word_count}
+    read = [read_source(source, recipe.max_vectors, wanted) for source in sources]
+    vectors, common = _pretrained(read, recipe)
     if base:
-        vectors, common = base.vectors, base.vocabulary["training"]
-    else:
-        wanted = {word.lower() for word, n in counts.items() if n >= recipe.min_word_count}
-        read = [read_source(source, recipe.max_vectors, wanted) for source in sources]
-        vectors, common = _pretrained(read, recipe)
+        words = list(dict.fromkeys(base.vectors.words + vectors.words))
+        vectors = Vectors.of(base.vectors.tables + vectors.tables, words)
+        common += base.vocabulary["training"]
     if sources:
         running, distinct = coverage(vectors, counts)
         progress.say(
