@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import jinja2
@@ -47,17 +48,23 @@ def _sections(scores: Scores) -> Iterator[tuple[str, int, list[_Shown]]]:
         yield kind, len(found), [_in_sentence(mistake) for mistake in found[:MOST_SHOWN]]
 
 
-def evaluation_page(scores: Scores, title: str, vocabulary: dict[str, Counts] | None = None) -> str:
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lettertag.reports", "."),
         autoescape=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["percent"] = lambda fraction: f"{100 * fraction:.2f}"
+    return environment.get_template("evaluation.html")
+
+
+def evaluation_page(scores: Scores, title: str, vocabulary: dict[str, Counts] | None = None) -> str:
     by_support = sorted(scores.per_label, key=lambda label: -scores.per_label[label].gold)
-    page = environment.get_template("evaluation.html").render(
+    return _template().render(
         title=title,
         scores=scores,
         vocabulary=vocabulary,
@@ -66,4 +73,3 @@ def evaluation_page(scores: Scores, title: str, vocabulary: dict[str, Counts] | 
         is_matrix_cut=len(by_support) > _MOST_MATRIX_LABELS,
         sections=list(_sections(scores)),
     )
-    return printable(page)

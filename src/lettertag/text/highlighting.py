@@ -4,6 +4,7 @@ import html
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from lettertag.text.document import Document, Span
 
@@ -13,6 +14,8 @@ _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\
 
 def printable(text: str) -> str:
     """Users' text with nothing left in it that could steer a terminal."""
+    if text.isascii() and text.isprintable():
+        return text
     return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
@@ -48,21 +51,23 @@ def pieces_of(
     yield text[at:limit], None
 
 
+@lru_cache(maxsize=2048)
+def _markup(label: str | None) -> tuple[str, str]:
+    if label is None:
+        return "", ""
+    colour = f"background:hsl({colour_number(label, 18) * 20} 80% 55% / .3)"
+    name = html.escape(printable(label))
+    return (
+        f'<mark style="{colour};color:inherit;padding:.1em .3em;border-radius:.3em">',
+        f' <small style="font-size:.7em;font-weight:700">{name}</small></mark>',
+    )
+
+
 def as_html(divided: Iterable[tuple[str, str | None]]) -> str:
     """Pieces as one element that needs no style sheet, on a light or a dark page."""
-    parts = []
-    for text, label in divided:
-        if label is None:
-            parts.append(html.escape(text))
-        else:
-            colour = f"background:hsl({colour_number(label, 18) * 20} 80% 55% / .3)"
-            parts.append(
-                f'<mark style="{colour};color:inherit;padding:.1em .3em;border-radius:.3em">'
-                f'{html.escape(text)} <small style="font-size:.7em;font-weight:700">'
-                f"{html.escape(label)}</small></mark>"
-            )
+    parts = [html.escape(printable(text), False).join(_markup(label)) for text, label in divided]
     # The classes stop a notebook from reading text between dollar signs as a formula.
-    return printable(
+    return (
         '<span dir="auto" class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap">'
         f"{''.join(parts)}</span>"
     )
