@@ -24,7 +24,7 @@ GLOVE = "".join(f"{w} {' '.join(map(str, row))}\n" for w, row in zip(WORDS, MATR
         GLOVE,
         "5 3\n" + GLOVE.replace("\n", " \n"),
         "\ufeff" + GLOVE.replace("\n", "\r\n") + "\r\n",
-        gzip.compress(GLOVE.encode()),
+        gzip.compress(GLOVE.encode(), mtime=0),
     ],
 )
 def test_text_files(file, content):
