@@ -56,7 +56,7 @@ def test_a_language_adds_its_vectors_without_upsetting_the_network(
     example, tmp_path, encoder, monkeypatch
 ):
     monkeypatch.setattr("lettertag.training.vector_sources.MULTILINGUAL", str(encoder))
-    settings, text = {"epochs": 0, "table_words": 5000}, "Barack Obama flew from Nairobi."
+    settings, text = QUICK | {"learning_rate": 0}, "Barack Obama flew from Nairobi."
     plain = train(example, tmp_path / "plain", settings=settings)
     wider = train(example, tmp_path / "wider", settings=settings, lang="nl")
     assert wider.model.vectors.width == plain.model.vectors.width + 128

@@ -66,6 +66,8 @@ def train(
     n_threads, target = available_threads(threads), Path(output)
     if not 0 <= seed < 2**63:
         raise LettertagError(f"The seed must be a whole number from 0 to 2**63 - 1, not {seed}.")
+    if resolved.epochs == 0 and from_model is None:
+        raise LettertagError("With epochs=0 nothing is learned. Give more, or a model with --from.")
     check_target(target, overwrite=overwrite)
     split = load_split(data, dev)
     if from_model is None:

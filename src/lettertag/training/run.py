@@ -40,6 +40,7 @@ from lettertag.training.vocabulary import choose_alphabet, choose_vocabulary
 
 _SHARED_BATCH = 400  # On fewer words, threads spend longer waiting for each other than they save.
 _FEW_DEV_WORDS = 5000
+_FEWEST_NEW_WORDS = 5000  # Fewer are repeated, or the rehearsal would drown them.
 _CONTEXT_WEIGHTS = (2.0, 3.5, 5.0)
 
 
@@ -87,6 +88,7 @@ class Run:
             self._documents = rehearsal.with_kept_spans(self._documents, tagger, {*self._kept})
             dev = [split_anew(document, tagger.tokenizer) for document in self._dev]
             self._dev = rehearsal.with_kept_spans(dev, tagger, {*self._kept})
+        self._documents *= max(_FEWEST_NEW_WORDS // count_words(self._documents), 1)
         self._soft = self._soft or rehearsal.rehearsal(parent, self._seed)
 
     @property
