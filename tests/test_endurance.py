@@ -125,10 +125,11 @@ def test_a_folder_that_cannot_be_written_is_found_before_training(cli, example):
     assert said.startswith("Error: Cannot write /sys/model")
 
 
-def test_a_closed_pipe_ends_all_workers_quietly(file):
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_closed_pipe_or_a_kill_ends_all_workers_quietly(file, is_killed):
     source = file("in.jsonl", '{"text": "We left Paris."}\n' * 50_000)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([*LETTERTAG, "tag", source, "--threads", "2"], **pipes) as process:
         assert json.loads(process.stdout.readline())["spans"][0]["text"] == "Paris"
-        process.stdout.close()
-        assert process.stderr.read() == b""
+        process.kill() if is_killed else process.stdout.close()
+        assert process.stderr.read() == b""  # It ends only when every worker has.

@@ -25,6 +25,8 @@ def read_table(source: Source) -> Iterator[Document]:
     word = header and _column(
         source, header, source.options.content_column, names.WORDS + names.TEXTS
     )
+    if header is None and (chosen := source.options.content_column):
+        raise source.error(1, f"found no header that names a column {chosen!r}. Check the name.")
     if header is None or word is None:
         raise source.error(
             1,

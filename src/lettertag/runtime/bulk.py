@@ -1,17 +1,20 @@
 """Finding the spans of much raw text on all cores. Threads would queue for the interpreter."""
 
 import multiprocessing
+import os
 import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
 from itertools import starmap
 from typing import Any
 
 from msgspec.structs import astuple
 
+from lettertag.errors import LettertagError
 from lettertag.runtime import batching
 from lettertag.runtime.tagger import Tagger
 from lettertag.text.document import Document, Span, with_words
@@ -20,7 +23,15 @@ _GROUP_CHARS = 150_000
 _worker: dict[str, Tagger] = {}
 
 
+def _end_with_parent() -> None:
+    """If it is killed, nothing else would tell a worker."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _start_worker(tagger: Tagger) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C does.
     _worker["tagger"] = tagger
 
@@ -47,6 +58,11 @@ def with_spans_only(
         ProcessPoolExecutor, mp_context=context, initializer=_start_worker, initargs=(tagger,)
     )
     _worker["tagger"] = tagger  # Little text is tagged in this process.
-    for found in batching.ordered_map(_find_spans, texts(), processes, pool):
-        for document, spans in zip(waiting.popleft(), found, strict=True):
-            yield with_words(document, [], list(starmap(Span, spans)))
+    try:
+        for found in batching.ordered_map(_find_spans, texts(), processes, pool):
+            for document, spans in zip(waiting.popleft(), found, strict=True):
+                yield with_words(document, [], list(starmap(Span, spans)))
+    except BrokenExecutor as error:
+        raise LettertagError(
+            "A tagging process was killed, perhaps for want of memory. Give fewer --threads."
+        ) from error
