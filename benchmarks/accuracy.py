@@ -33,25 +33,36 @@ _RAW_PARAGRAPHS = 2400
 
 
 def distil(corpus: str, options: argparse.Namespace) -> None:
-    """Newswire gets some Wikipedia as raw text. There is no raw biomedical text here."""
+    """Newswire gets some Wikipedia as raw text.
+
+    There is no raw biomedical text here, so a tenth of JNLPBA keeps its labels, half of it serves
+    as raw text, and a model without a teacher is trained on the same tenth.
+    """
     data = entries.load_data(Entry(corpus, "", [LG, BERT]), options)
-    raw = []
+    folder, shared = options.runs / corpus, {"vectors": data.vectors, "threads": options.jobs}
+    labelled, untaught = data.train, None
     if corpus == "conll2003-en":
         file = options.corpora / "raw-en/wikipedia.txt.gz"
         paragraphs = list(lettertag.read(file, documents="line", ignore_labels=True))
         raw = random.Random(0).sample(paragraphs, _RAW_PARAGRAPHS)
+    else:
+        labelled, raw = data.train[::10], data.train[1::2]
+        if not (alone := folder / "untaught").exists():
+            lettertag.train(
+                labelled, data.dev, output=alone, recipe="accurate", resume=True, **shared
+            )
+        untaught = lettertag.evaluate(data.test, lettertag.load(alone).tag_many(data.test)).f1
     result = lettertag.distill(
-        data.train,
+        labelled,
         data.dev,
         teacher=TEACHERS[corpus],
-        output=options.runs / corpus / "distilled",
+        output=folder / "distilled",
         texts=[raw],
         test=data.test,
-        vectors=data.vectors,
-        threads=options.jobs,
         resume=True,
+        **shared,
     )
-    (options.runs / corpus / "distilled.json").write_text(json.dumps(result[1:3]))
+    (folder / "distilled.json").write_text(json.dumps([result.teacher, result.student, untaught]))
 
 
 def speed_and_calibration(model: Path, corpus: str, options: argparse.Namespace) -> list[str]:
@@ -91,11 +102,12 @@ def main() -> None:
     rows = []
     for corpus, name in TEACHERS.items():
         if (record := options.runs / corpus / "distilled.json").exists():
-            teacher, student = (
-                [f"{100 * m[0]:.2f}", f"{m[1]:.0f}"] for m in json.loads(record.read_text())
-            )
+            *pair, untaught = json.loads(record.read_text())
+            teacher, student = ([f"{100 * score:.2f}", f"{size:.0f}"] for score, size, _ in pair)
             measured = speed_and_calibration(record.with_suffix(""), corpus, options)
             rows += [[corpus, name, *teacher], [corpus, "its student", *student, *measured]]
+            if untaught is not None:
+                rows.append([corpus, "without a teacher", f"{100 * untaught:.2f}"])
     measuring.print_table(["Corpus", "Model", "Test F1", "MB", *more], rows)
 
 
