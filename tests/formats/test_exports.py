@@ -149,3 +149,17 @@ def test_a_docbin_whose_spacing_is_damaged(file):
     docs.attrs[1] = spacy.attrs.SPACY  # A column of zeros now says that no word has a space.
     with pytest.raises(LettertagError, match="not a sound DocBin"):
         list(read(file("a.spacy", docs.to_bytes())))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[["🎉 Ada left", {"entities": [[2, 5, "PER"]]}],\n ["So \\"it\\"", {"entities": []}]]',
+        '["🎉 Ada left", {"entities": [[2, 5, "PER"]]}]\n["So \\"it\\"", {"entities": []}]\n',
+        '{"text": "🎉 Ada left", "tags": ["O", "B-PER", "O"]}\n'
+        '{"text": "So \\"it\\"", "tags": "O O"}',
+    ],
+)
+def test_examples_as_scripts_dump_them(file, content):
+    found = [(d.text, [(s.text, s.label) for s in d.spans]) for d in read(file("a", content))]
+    assert found == [("🎉 Ada left", [("Ada", "PER")]), ('So "it"', [])]

@@ -18,6 +18,9 @@ CLEAN = 'sentence_id,word,tag\n1,Ada,B-PER\n1,",",O\n2,"""",O\n2,NA,B-LOC\n'
         'tag\tword\nB-PER\tAda\nO\t,\n\nO\t"\nB-LOC\tNA\n',
         'word|pos|ner\nAda|N|B-PER\n,|P|O\n||\n""""|P|O\nNA|N|B-LOC\n',
         """tokens,ner_tags\n"['Ada', ',']","['B-PER', 'O']"\n"['""', 'NA']","['O', 'B-LOC']"\n""",
+        'text,labels\n"Ada ,",B-PER O\n""" NA",O B-LOC\n',
+        'id;Words;Tags\r\n1;Ada  , ;B-PER,O\r\n;;\r\n2;""" NA";O,B-LOC\r\n',
+        'Ada ,\tB-PER O\n""" NA"\tO B-LOC\n',
     ],
 )
 def test_tables_as_people_save_them(file, content):
@@ -37,6 +40,7 @@ def test_tables_as_people_save_them(file, content):
         (CLEAN + '2,",O\n2,",O\n', "line 6"),
         (CLEAN + "stray\n", "line 6: this row has no cell for 'word'"),
         (CLEAN + "2,x,\n", "line 6: a word has no tag"),
+        ("text,tags\nAda left,B-PER O\nIt is so,O O\n", "line 3: there are 3 words but 2 tags"),
     ],
 )
 def test_bad_tables(file, content, message):
@@ -58,3 +62,15 @@ def test_formulas_stay_text(tmp_path, name):
         rows = list(csv.reader(table, delimiter="\t" if "tsv" in name else ","))
     assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
     assert list(read(tmp_path / name)) == [document]
+
+
+def test_a_category_is_not_taken_for_a_tag_for_each_word(file):
+    (document,) = read(file("a.csv", "text,label\nNice one,very good\n"))
+    assert not document.presplit
+    assert not document.sentences[0].tags
+
+
+def test_a_sentence_a_row_with_plain_tags_and_one_that_nobody_labelled(file):
+    rows = "sentence\tpos\n" + "Yes , sir\tUH , NN\n" * 5 + "No\t\n"
+    tags = [document.sentences[0].tags for document in read(file("a.tsv", rows))]
+    assert tags == [["UH", ",", "NN"]] * 5 + [[]]

@@ -23,8 +23,8 @@ def run(
     for findings in results:
         terminal.say(
             f"{findings.file}: format {findings.format}, scheme {findings.scheme}",
-            f"{findings.n_documents:,} documents, {findings.n_sentences:,} sentences, "
-            f"{findings.n_words:,} words",
+            f"Documents {findings.n_documents:,}, sentences {findings.n_sentences:,}, "
+            f"words {findings.n_words:,}",
             *(f"  {line}" for line in terminal.table(findings.labels.items())),
             *(findings.notes.lines(show) or ["No problems found."]),
             "",

@@ -66,9 +66,21 @@ class _Cursor:
             raise self._source.error(
                 self.line, f"expected a JSON object, found {found!r}. Mend it."
             )
+        return cast(dict[str, Any], self._value())
+
+    def example(self) -> dict[str, Any]:
+        """The rest of `[text, {"entities": [...]}]`, as training data for spaCy is written."""
+        text = self._value()
+        self.skip(",")
+        fields = self.record()
+        if not self.skip("]"):
+            raise self._source.error(self.line, "expected ] after a text and its entities.")
+        return {"text": text, "spans": fields.pop("entities", None)} | fields
+
+    def _value(self) -> Any:
         while True:
             try:
-                record, end = self._decode(self._text, self._at)
+                value, end = self._decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 # No JSON value spans a line break, so more text can only help on the last line.
                 line = self.line + self._text.count("\n", self._at, error.pos)
@@ -83,7 +95,7 @@ class _Cursor:
                     self.line, "this record is nested too deeply, or has a huge number. Mend it."
                 ) from error
             self._move_to(end)
-            return cast(dict[str, Any], record)
+            return value
 
 
 def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -91,10 +103,16 @@ def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     cursor = _Cursor(source)
     in_array = False
     while cursor.peek():
-        if cursor.skip("]" if in_array else "["):
-            in_array = not in_array
-        else:
+        if in_array and cursor.skip("]"):
+            in_array = False
+        elif not cursor.skip("["):
             yield cursor.line, cursor.record()
-            cursor.skip(",")
+        elif cursor.peek() == '"':
+            yield cursor.line, cursor.example()
+        elif in_array:
+            raise source.error(cursor.line, "expected a JSON object, found a list. Mend it.")
+        else:
+            in_array = True
+        cursor.skip(",")
     if in_array:
         raise source.error(cursor.line, "the file ends before its list does. Export it again.")

@@ -8,21 +8,29 @@ from lettertag.formats import names
 from lettertag.formats.label_studio import is_label_studio_task
 from lettertag.formats.origins import Record
 from lettertag.formats.source import Source
+from lettertag.formats.spaced import are_spaced, spaced_tags, spaced_words
 from lettertag.formats.split_words import Found, documents_from
 from lettertag.formats.text_records import TextRecords
 from lettertag.text.document import Document, Sentence
 
 Numbered = tuple[int, dict[str, Any]]
+_SAMPLE_RECORDS, _SAMPLE_CHARS = 50, 100_000
 
 
 def _is_list_of(value: Any, kinds: type | tuple[type, ...]) -> bool:
     return isinstance(value, list) and all(isinstance(item, kinds) for item in value)
 
 
+def _keys(fields: dict[str, Any], choice: str | int | None, usual: tuple[str, ...]) -> list[str]:
+    keys = tuple(fields)
+    places = names.find(keys, usual) if choice is None else [names.find_chosen(keys, choice)]
+    return [keys[place] for place in places if place is not None]
+
+
 def _words_key(source: Source, fields: dict[str, Any]) -> str | None:
-    keys, choice = tuple(fields), source.options.content_column
-    places = names.find(keys, names.WORDS) if choice is None else [names.find_chosen(keys, choice)]
-    found = (keys[place] for place in places if place is not None)
+    found = _keys(fields, source.options.content_column, names.WORDS)
+    if not found and source.options.content_column is None:
+        found = _keys(fields, None, names.TEXTS)[:1]
     return next((key for key in found if _is_list_of(fields[key], (str, int, float))), None)
 
 
@@ -50,11 +58,40 @@ def read_records(
     first = next(records, None)
     if first is None:
         raise source.error(None, "the file holds no records. Export it again.")
-    records = chain([first], records)
+    records = _with_lists(source, first, records)
+    records = chain([first := next(records)], records)
     if source.options.format == "tokens" or record_format(source, first[1]) == "tokens":
         found = _sentences(source, records, tag_names or {})
         return documents_from(source, found, list, one_word_a_line=False)
     return TextRecords(source).read(records)
+
+
+def _with_lists(source: Source, first: Numbered, rest: Iterator[Numbered]) -> Iterator[Numbered]:
+    """Split words and tags that are spaced out in strings. Text that is to be tagged stays raw."""
+    options, sample = source.options, [first]
+    if options.ignore_labels:
+        words = [] if options.text_column else _keys(first[1], options.word_column, names.WORDS)
+    else:
+        words = _keys(first[1], options.content_column, names.WORDS + names.TEXTS)
+    if words and (tags := _keys(first[1], options.tag_column, names.TAGS)):
+        words_key, tags_key = words[0], tags[0]
+        while (
+            isinstance(text := sample[-1][1].get(words_key), str)
+            and len(text) < _SAMPLE_CHARS
+            and len(sample) < _SAMPLE_RECORDS
+            and (record := next(rest, None))
+        ):
+            sample.append(record)
+        if are_spaced((fields.get(words_key), fields.get(tags_key)) for _, fields in sample):
+            return (_split(record, words_key, tags_key) for record in chain(sample, rest))
+    return chain(sample, rest)
+
+
+def _split(record: Numbered, words_key: str, tags_key: str) -> Numbered:
+    line, fields = record
+    words, tags = fields.get(words_key), spaced_tags(fields.get(tags_key))
+    words = spaced_words(words) if isinstance(words, str) else words
+    return line, fields | {words_key: words, tags_key: tags or None}
 
 
 def _tags_key(source: Source, fields: dict[str, Any], line: int) -> str | None:

@@ -60,6 +60,7 @@ FORMATS = {
 }
 _OTHER_NAMES = {"labelstudio": "label-studio", "docbin": "spacy", "txt": "text", "json": "jsonl"}
 _JSON_START = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"')
+_SPACY_EXAMPLE = re.compile(r'\s*+(?:\[\s*+){1,2}"(?:[^"\\]|\\.)*+"\s*+,\s*+\{')
 
 
 def format_name(name: str, *, to_write: bool = False) -> str:
@@ -94,6 +95,8 @@ def detect_format(source: Source) -> str:
         raise source.error(
             1, "this is not utf-8 text. State the file's encoding, as in --encoding utf-16-le."
         )
+    if _SPACY_EXAMPLE.match(source.head):
+        return "jsonl"
     if _JSON_START.match(source.head) or suffix in (".json", ".jsonl", ".ndjson"):
         with contextlib.suppress(ValueError, RecursionError):
             return record_format(source, first_json_record(source.head))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lettertag.formats import names
 from lettertag.formats.cells import unguard
 from lettertag.formats.source import Source
+from lettertag.formats.spaced import are_spaced
 from lettertag.text.schemes import parse_tag
 
 _CONTENT = names.WORDS + names.TEXTS
@@ -58,8 +59,11 @@ def find_header(source: Source, *, is_table: bool) -> Header | None:
 
 
 def _implied_header(source: Source) -> Header | None:
-    """Rows of exactly a word and a span tag need no header."""
+    """Rows of exactly a word and a span tag, or a sentence and its tags, need no header."""
     lines = [line for line in source.head_lines[:50] if line.strip(" \t,;")]
+    halves = [line.strip().partition("\t")[::2] for line in lines]
+    if are_spaced(halves) and any(tags.count("O ") for _, tags in halves):
+        return Header(0, "\t", ("words", "tags"), False)
     for delimiter in "\t,;":
         row = re.compile(
             rf'(?:"(?:[^"]|"")*+"|[^"{delimiter} ]*+){delimiter}("?)([^"{delimiter}\s]++)\1'

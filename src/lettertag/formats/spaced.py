@@ -1,0 +1,35 @@
+"""Sentences whose words stand in one string, and their tags in another: `Ada left`, `B-PER O`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from lettertag.text.schemes import are_span_tags
+
+_FEWEST_WITH_PLAIN_TAGS = 5  # In fewer, a text's category may have as many words by chance.
+
+
+def spaced_words(text: str) -> list[str]:
+    return [word for word in text.split(" ") if word]
+
+
+def spaced_tags(tags: Any) -> Any:
+    """Divided at spaces, or else at commas. Anything but a string stays as it is."""
+    if not isinstance(tags, str):
+        return tags
+    return tags.split() if " " in tags.strip() else tags.replace(",", " ").split() or tags.split()
+
+
+def are_spaced(sample: Iterable[tuple[Any, Any]]) -> bool:
+    """Whether most of these texts have several words, and a tag for each."""
+    pairs = [(text, spaced_tags(tags)) for text, tags in sample]
+    fitting = [
+        tags
+        for text, tags in pairs
+        if isinstance(text, str)
+        and isinstance(tags, list)
+        and 1 < len(tags) == len(spaced_words(text))
+        and all(isinstance(tag, str) for tag in tags)
+    ]
+    return 2 * len(fitting) >= len(pairs) > 0 and (
+        len(fitting) >= _FEWEST_WITH_PLAIN_TAGS or all(map(are_span_tags, fitting))
+    )
