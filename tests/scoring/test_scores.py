@@ -168,3 +168,11 @@ def test_significance_allows_for_seeds():
     assert p_value(runs(0.8, 0.8, 0.8), baseline) < 0.01
     assert p_value(runs(0.99, 0.9, 0.51), baseline) > 0.2
     assert p_value(baseline, baseline) > 0.9
+
+
+def test_spans_scored_against_plain_tags_are_pointed_out():
+    spans, plain = ([(["Ada", "left"], tags)] for tags in (["B-PER", "O"], ["PROPN", "VERB"]))
+    for gold, predicted in (spans, plain), (plain, spans):
+        (warning,) = evaluate(gold, predicted, quiet=True).warnings
+        assert "plain tags" in warning
+    assert not evaluate(plain, plain).warnings

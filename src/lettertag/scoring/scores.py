@@ -127,7 +127,13 @@ class Scores:
         notes = []
         unpredicted = [name for name, counts in self.per_label.items() if not counts.predicted]
         unknown = [name for name, counts in self.per_label.items() if not counts.gold]
-        if unpredicted and unknown:
+        predicted = [pair[1] for pair in self.pairs]
+        if not has_span_labels(predicted) if self.has_spans else any(d.spans for d in predicted):
+            notes.append(
+                "One side has spans and the other plain tags. Check the model, or choose the "
+                "gold file's column with --tag-column."
+            )
+        elif unpredicted and unknown:
             notes.append(
                 f"The label sets differ: only gold has {', '.join(unpredicted)}; only the "
                 f"predictions have {', '.join(unknown)}. Match them with --rename OLD=NEW."
