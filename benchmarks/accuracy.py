@@ -93,10 +93,8 @@ def main() -> None:
     measuring.use_one_thread()
     more, rows = ["Words a second", "Times spaCy", "Calibration error"], []
     for entry in ENTRIES:
-        first = entries.trials_of(entry, options.runs)[0]
-        measured = (
-            speed_and_calibration(first.model, entry.corpus, options) if first.is_done else []
-        )
+        done = [trial for trial in entries.trials_of(entry, options.runs) if trial.is_done]
+        measured = speed_and_calibration(done[0].model, entry.corpus, options) if done else []
         rows.append(entries.row_of(entry, options) + measured)
     measuring.print_table(["Corpus", "Recipe", "Vectors", "n", "Dev", "Test", "Paper", *more], rows)
     rows = []
