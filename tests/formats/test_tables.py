@@ -21,6 +21,8 @@ CLEAN = 'sentence_id,word,tag\n1,Ada,B-PER\n1,",",O\n2,"""",O\n2,NA,B-LOC\n'
         'text,labels\n"Ada ,",B-PER O\n""" NA",O B-LOC\n',
         'id;Words;Tags\r\n1;Ada  , ;B-PER,O\r\n;;\r\n2;""" NA";O,B-LOC\r\n',
         'Ada ,\tB-PER O\n""" NA"\tO B-LOC\n',
+        '"Ada ,"\t"B-PER O"\n""" NA"\t"O B-LOC"\n',
+        '7;"B-PER O";"Ada ,"\n8;"O B-LOC";""" NA"\n',
     ],
 )
 def test_tables_as_people_save_them(file, content):

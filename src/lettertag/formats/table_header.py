@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import permutations, zip_longest
 from typing import NamedTuple
 
 from lettertag.formats import names
@@ -11,6 +12,7 @@ from lettertag.formats.source import Source
 from lettertag.formats.spaced import are_spaced
 from lettertag.text.schemes import parse_tag
 
+_DELIMITERS = "\t,;|"
 _CONTENT = names.WORDS + names.TEXTS
 _KNOWN = (*_CONTENT, *names.TAGS, *names.SPANS, *names.SENTENCE_IDS, "id")
 
@@ -27,7 +29,7 @@ class Header(NamedTuple):
 def _readings(line: int, text: str) -> Iterator[Header]:
     """The line as a header under each separator, the commonest first."""
     text = text[:10_000].replace("\r", " ")
-    for delimiter in sorted("\t,;|", key=text.count, reverse=True):
+    for delimiter in sorted(_DELIMITERS, key=text.count, reverse=True):
         row = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
         cells = tuple(unguard(cell.strip()) for cell in row)
         yield Header(line, delimiter, cells, f"{delimiter} " in text)
@@ -58,12 +60,27 @@ def find_header(source: Source, *, is_table: bool) -> Header | None:
     return fallback or _implied_header(source)
 
 
+def _of_sentences(lines: list[str]) -> Header | None:
+    """For rows in which one cell has a sentence, and another its span tags."""
+    readings = [reading for line in lines for reading in _readings(0, line)]
+    for delimiter in _DELIMITERS:
+        rows = [reading.names for reading in readings if reading.delimiter == delimiter]
+        columns = list(zip_longest(*rows, fillvalue=""))
+        for word, tag in permutations(range(min(len(columns), 4)), 2):
+            tags = " ".join(columns[tag]).split()
+            are_tags = sum(map(bool, map(parse_tag, tags))) > 0.7 * len(tags)
+            if are_tags and are_spaced(zip(columns[word], columns[tag], strict=True)):
+                named = {word: "words", tag: "tags"}
+                cells = tuple(named.get(at, f"column_{at + 1}") for at in range(len(columns)))
+                return Header(0, delimiter, cells, False)
+    return None
+
+
 def _implied_header(source: Source) -> Header | None:
     """Rows of exactly a word and a span tag, or a sentence and its tags, need no header."""
     lines = [line for line in source.head_lines[:50] if line.strip(" \t,;")]
-    halves = [line.strip().partition("\t")[::2] for line in lines]
-    if are_spaced(halves) and any(tags.count("O ") for _, tags in halves):
-        return Header(0, "\t", ("words", "tags"), False)
+    if any(" O" in line or "O " in line for line in lines) and (header := _of_sentences(lines)):
+        return header
     for delimiter in "\t,;":
         row = re.compile(
             rf'(?:"(?:[^"]|"")*+"|[^"{delimiter} ]*+){delimiter}("?)([^"{delimiter}\s]++)\1'

@@ -21,7 +21,7 @@ def sample_columns(source: Source, header: Header) -> list[list[str]]:
     lines = source.head_lines[header.line :]
     rows: list[list[str]] = []
     if header.delimiter == "\t":
-        rows = [line.split("\t") for line in lines]
+        rows = list(map(_tabbed_cells, lines))
     else:
         with contextlib.suppress(csv.Error):
             rows.extend(csv.reader(lines, delimiter=header.delimiter))
@@ -29,13 +29,17 @@ def sample_columns(source: Source, header: Header) -> list[list[str]]:
     return [[row[at].strip() for row in filled if row[at:]] for at in range(len(header.names))]
 
 
-def _tabbed_rows(source: Source, header: Header) -> Rows:
+def _tabbed_cells(text: str) -> list[str]:
     """One row a line, so that a lone quotation mark is a word and quotes nothing."""
+    cells = text.split("\t")
+    if '"' not in text:
+        return cells
+    return [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(c)) else c for c in cells]
+
+
+def _tabbed_rows(source: Source, header: Header) -> Rows:
     for line, text in islice(enumerate(source.lines(), 1), header.line, None):
-        cells = text.split("\t")
-        if '"' in text:
-            cells = [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(c)) else c for c in cells]
-        yield line, cells
+        yield line, _tabbed_cells(text)
 
 
 def _quoted_rows(source: Source, header: Header) -> Rows:
