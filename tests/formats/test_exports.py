@@ -163,3 +163,9 @@ def test_a_docbin_whose_spacing_is_damaged(file):
 def test_examples_as_scripts_dump_them(file, content):
     found = [(d.text, [(s.text, s.label) for s in d.spans]) for d in read(file("a", content))]
     assert found == [("🎉 Ada left", [("Ada", "PER")]), ('So "it"', [])]
+
+
+@pytest.mark.parametrize("content", ['[, {"text": "a"}]', '[{"text": "a"}], {"text": "b"}'])
+def test_a_comma_that_follows_no_record(file, content):
+    with pytest.raises(LettertagError, match="expected a JSON object, found ',"):
+        list(read(file("a.json", content)))

@@ -107,12 +107,13 @@ def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
             in_array = False
         elif not cursor.skip("["):
             yield cursor.line, cursor.record()
+            cursor.skip(",")
         elif cursor.peek() == '"':
             yield cursor.line, cursor.example()
+            cursor.skip(",")
         elif in_array:
             raise source.error(cursor.line, "expected a JSON object, found a list. Mend it.")
         else:
             in_array = True
-        cursor.skip(",")
     if in_array:
         raise source.error(cursor.line, "the file ends before its list does. Export it again.")
