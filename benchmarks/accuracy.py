@@ -93,7 +93,7 @@ def main() -> None:
     measuring.use_one_thread()
     more, rows = ["Words a second", "Times spaCy", "Calibration error"], []
     for entry in ENTRIES:
-        done = [trial for trial in entries.trials_of(entry, options.runs) if trial.is_done]
+        done = entries.done_trials(entry, options.runs)
         measured = speed_and_calibration(done[0].model, entry.corpus, options) if done else []
         rows.append(entries.row_of(entry, options) + measured)
     measuring.print_table(["Corpus", "Recipe", "Vectors", "n", "Dev", "Test", "Paper", *more], rows)

@@ -58,6 +58,10 @@ def trials_of(entry: Entry, runs: Path) -> list[Trial]:
     return plan_trials([entry.recipe], entry.seeds, {}, runs / entry.corpus / vector_names(entry))
 
 
+def done_trials(entry: Entry, runs: Path) -> list[Trial]:
+    return [trial for trial in trials_of(entry, runs) if trial.is_done]
+
+
 def is_chosen(entry: Entry, options: argparse.Namespace) -> bool:
     matches = re.search(options.only, f"{entry.corpus} {entry.recipe} {vector_names(entry)}")
     return bool(matches) and (options.corpora / entry.corpus).is_dir()
@@ -81,7 +85,7 @@ def _official_bc2gm(folder: Path, trial: Trial) -> str:
 
 def row_of(entry: Entry, options: argparse.Namespace) -> list[object]:
     """Corpus, recipe, vectors, n, dev, test and the published figures."""
-    done = [trial for trial in trials_of(entry, options.runs) if trial.is_done]
+    done = done_trials(entry, options.runs)
     ours, dev = "not run", ""
     if done:
         comparison = summarise(done, load_data(entry, options))

@@ -57,8 +57,7 @@ def main() -> None:
         return
     header = ["Corpus", "Recipe", "Vectors", "n", "Dev", "Test", "Xin", "Rei"]
     measuring.print_table(header, [entries.row_of(entry, options) for entry in ENTRIES])
-    trials = [t for entry in ENCODER_ENTRIES for t in entries.trials_of(entry, options.runs)]
-    if done := [trial for trial in trials if trial.is_done]:
+    if done := [t for entry in ENCODER_ENTRIES for t in entries.done_trials(entry, options.runs)]:
         comparison = summarise(done, entries.load_data(ENCODER_ENTRIES[0], options))
         plot_curves(comparison, options.runs / "encoders.png", overwrite=True)
 

@@ -8,13 +8,13 @@ from lettertag.formats import names
 from lettertag.formats.label_studio import is_label_studio_task
 from lettertag.formats.origins import Record
 from lettertag.formats.source import Source
-from lettertag.formats.spaced import are_spaced, spaced_tags, spaced_words
+from lettertag.formats.spaced import SAMPLE_ROWS, are_spaced, spaced_tags, spaced_words
 from lettertag.formats.split_words import Found, documents_from
 from lettertag.formats.text_records import TextRecords
 from lettertag.text.document import Document, Sentence
 
 Numbered = tuple[int, dict[str, Any]]
-_SAMPLE_RECORDS, _SAMPLE_CHARS = 50, 100_000
+_SAMPLE_CHARS = 100_000
 
 
 def _is_list_of(value: Any, kinds: type | tuple[type, ...]) -> bool:
@@ -78,7 +78,7 @@ def _with_lists(source: Source, first: Numbered, rest: Iterator[Numbered]) -> It
         while (
             isinstance(text := sample[-1][1].get(words_key), str)
             and len(text) < _SAMPLE_CHARS
-            and len(sample) < _SAMPLE_RECORDS
+            and len(sample) < SAMPLE_ROWS
             and (record := next(rest, None))
         ):
             sample.append(record)
@@ -95,13 +95,13 @@ def _split(record: Numbered, words_key: str, tags_key: str) -> Numbered:
 
 
 def _tags_key(source: Source, fields: dict[str, Any], line: int) -> str | None:
-    keys, choice = tuple(fields), source.options.tag_column
+    choice = source.options.tag_column
+    found = _keys(fields, choice, names.TAGS)
     if choice is None:
-        found = (keys[place] for place in names.find(keys, names.TAGS))
         return next((key for key in found if isinstance(fields[key], list)), None)
-    if (place := names.find_chosen(keys, choice)) is None:
-        raise source.error(line, names.no_such_column(choice, keys))
-    return keys[place]
+    if not found:
+        raise source.error(line, names.no_such_column(choice, tuple(fields)))
+    return found[0]
 
 
 def _sentences(

@@ -5,6 +5,7 @@ from typing import Any
 
 from lettertag.text.schemes import are_span_tags
 
+SAMPLE_ROWS = 50
 _FEWEST_WITH_PLAIN_TAGS = 5  # In fewer, a text's category may have as many words by chance.
 
 

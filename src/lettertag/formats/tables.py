@@ -11,7 +11,7 @@ from typing import Any
 from lettertag.formats import names
 from lettertag.formats.records import Numbered, read_records
 from lettertag.formats.source import Source
-from lettertag.formats.spaced import are_spaced
+from lettertag.formats.spaced import SAMPLE_ROWS, are_spaced
 from lettertag.formats.table_header import Header, find_header
 from lettertag.formats.table_rows import read_rows, sample_columns
 from lettertag.formats.word_tables import WordTable
@@ -41,7 +41,7 @@ def read_table(source: Source) -> Iterator[Document]:
     are_texts = sum(" " in cell for cell in words) > len(words) / 4
     has_tags = any(tags) and not any("[" in cell[:2] for cell in tags)
     is_named = word in names.find(header.names, names.WORDS)
-    are_sentences = are_lists or are_spaced(zip(sample[word][:50], tags, strict=False))
+    are_sentences = are_lists or are_spaced(zip(sample[word][:SAMPLE_ROWS], tags, strict=False))
     if source.options.text_column is not None:
         are_lists = False
     elif not are_sentences and (is_named or (has_tags and not are_texts)):

@@ -57,7 +57,8 @@ def continuing(model: PathLike, split: Split, recipe: Recipe, sources: list[str]
     if sources:
         raise LettertagError("With --from, the vectors are the model's. Drop --vectors and --lang.")
     base = Model(model)
-    inherited = {key: getattr(_recipe_of(base), key) for key in NETWORK_KEYS}
+    trained, default = _recipe_of(base), Recipe()
+    inherited = {key: getattr(trained, key) for key in NETWORK_KEYS}
     if ":" in inherited["encoder"]:  # A model must not choose the code that we run.
         if ":" not in recipe.encoder:
             raise LettertagError(
@@ -66,13 +67,13 @@ def continuing(model: PathLike, split: Split, recipe: Recipe, sources: list[str]
             )
         inherited["encoder"] = recipe.encoder
     for key, value in inherited.items():
-        if getattr(recipe, key) not in (value, getattr(Recipe(), key)):
+        if getattr(recipe, key) not in (value, getattr(default, key)):
             raise LettertagError(f"{model} has {key}={value}, which cannot change. Leave it out.")
     is_same_kind = base.config.has_spans == has_span_labels(split.train)
     if is_same_kind:  # More noise, decay or steps would wear the old labels away.
-        gentle = {key: getattr(_recipe_of(base), key) for key in _DROPOUTS}
+        gentle = {key: getattr(trained, key) for key in _DROPOUTS}
         gentle |= {"weight_decay": 0.0, "most_epochs": 12}
-        inherited |= {k: v for k, v in gentle.items() if getattr(recipe, k) == getattr(Recipe(), k)}
+        inherited |= {k: v for k, v in gentle.items() if getattr(recipe, k) == getattr(default, k)}
     return Start(replace(recipe, **inherited), [], base, base.name, True, is_same_kind)
 
 
@@ -96,7 +97,8 @@ def fresh(
     words = (w for doc in split.train for s in doc.sentences for w in s.words if w.isalpha())
     counts = Counter(words)
     covered = coverage(base.vectors, counts)[0] if counts else 0
-    fits = all(getattr(recipe, key) == getattr(_recipe_of(base), key) for key in NETWORK_KEYS)
+    trained = _recipe_of(base)
+    fits = all(getattr(recipe, key) == getattr(trained, key) for key in NETWORK_KEYS)
     advice = "With much data, --vectors from its own field may do better"
     if covered < _ENGLISH_COVERAGE:
         rate = _FOREIGN_RATE if recipe.learning_rate == "auto" else recipe.learning_rate
