@@ -1,7 +1,7 @@
 """The names that people give to columns and fields, each list with the likeliest first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 WORDS = ("word", "token", "words", "tokens", "form", "wordform")
@@ -39,6 +39,13 @@ def find_chosen(names: Sequence[str], choice: str | int) -> int | None:
     if re.fullmatch(r"[0-9]{1,9}", choice):
         return int(choice) - 1 if 0 < int(choice) <= len(names) else None
     return next(iter(find(tuple(names), (_plain(choice),))), None)
+
+
+def find_keys(fields: Iterable[str], choice: str | int | None, usual: tuple[str, ...]) -> list[str]:
+    """A record's field that the user chose, or with no choice those that have a usual name."""
+    keys = tuple(fields)
+    places = find(keys, usual) if choice is None else [find_chosen(keys, choice)]
+    return [keys[place] for place in places if place is not None]
 
 
 def no_such_column(choice: str | int, names: Sequence[str]) -> str:

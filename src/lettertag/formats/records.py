@@ -21,16 +21,10 @@ def _is_list_of(value: Any, kinds: type | tuple[type, ...]) -> bool:
     return isinstance(value, list) and all(isinstance(item, kinds) for item in value)
 
 
-def _keys(fields: dict[str, Any], choice: str | int | None, usual: tuple[str, ...]) -> list[str]:
-    keys = tuple(fields)
-    places = names.find(keys, usual) if choice is None else [names.find_chosen(keys, choice)]
-    return [keys[place] for place in places if place is not None]
-
-
 def _words_key(source: Source, fields: dict[str, Any]) -> str | None:
-    found = _keys(fields, source.options.content_column, names.WORDS)
+    found = names.find_keys(fields, source.options.content_column, names.WORDS)
     if not found and source.options.content_column is None:
-        found = _keys(fields, None, names.TEXTS)[:1]
+        found = names.find_keys(fields, None, names.TEXTS)[:1]
     return next((key for key in found if _is_list_of(fields[key], (str, int, float))), None)
 
 
@@ -70,10 +64,14 @@ def _with_lists(source: Source, first: Numbered, rest: Iterator[Numbered]) -> It
     """Split words and tags that are spaced out in strings. Text that is to be tagged stays raw."""
     options, sample = source.options, [first]
     if options.ignore_labels:
-        words = [] if options.text_column else _keys(first[1], options.word_column, names.WORDS)
+        words = (
+            []
+            if options.text_column
+            else names.find_keys(first[1], options.word_column, names.WORDS)
+        )
     else:
-        words = _keys(first[1], options.content_column, names.WORDS + names.TEXTS)
-    if words and (tags := _keys(first[1], options.tag_column, names.TAGS)):
+        words = names.find_keys(first[1], options.content_column, names.WORDS + names.TEXTS)
+    if words and (tags := names.find_keys(first[1], options.tag_column, names.TAGS)):
         words_key, tags_key = words[0], tags[0]
         while (
             isinstance(text := sample[-1][1].get(words_key), str)
@@ -96,7 +94,7 @@ def _split(record: Numbered, words_key: str, tags_key: str) -> Numbered:
 
 def _tags_key(source: Source, fields: dict[str, Any], line: int) -> str | None:
     choice = source.options.tag_column
-    found = _keys(fields, choice, names.TAGS)
+    found = names.find_keys(fields, choice, names.TAGS)
     if choice is None:
         return next((key for key in found if isinstance(fields[key], list)), None)
     if not found:
@@ -122,8 +120,7 @@ def _sentences(
         if not words:
             source.note("records skipped, having no words", line)
             continue
-        keys = tuple(fields)
-        ids = [fields[keys[place]] for place in names.find(keys, names.DOCUMENT_IDS)]
+        ids = [fields[key] for key in names.find_keys(fields, None, names.DOCUMENT_IDS)]
         record = Record(fields, tuple(filter(None, (words_key, tags_key))))
         yield Sentence(words, tags, line=line), not ids or ids != previous, record
         previous = ids

@@ -18,6 +18,7 @@ from lettertag.text.document import Document, Sentence
 from lettertag.text.schemes import are_span_tags
 
 _TASK_KEYS = ("data", "annotations", "completions")
+_TEXT_KEYS = (*names.TEXTS, "data")  # Older doccano exports use the last.
 
 
 class _Words(msgspec.Struct):
@@ -108,35 +109,36 @@ class TextRecords:
             return self._reader.unlabelled(text, line)
         return self._reader.document(text, marks, line, unit, sentences=sentences)
 
+    def _keys(
+        self, fields: dict[str, Any], choice: str | int | None, usual: tuple[str, ...], line: int
+    ) -> list[str]:
+        found = names.find_keys(fields, choice, usual)
+        if choice is not None and not found:
+            raise self._source.error(line, names.no_such_column(choice, tuple(fields)))
+        return found
+
     def _text_key(self, holder: dict[str, Any], line: int, *, any_name: bool) -> str:
-        keys, choice = tuple(holder), self._options.content_column
-        if choice is not None:
-            if (place := names.find_chosen(keys, choice)) is None:
-                raise self._source.error(line, names.no_such_column(choice, keys))
-            found = [keys[place]]
-        else:  # Older doccano exports call the text `data`.
-            found = [keys[place] for place in names.find(keys, (*names.TEXTS, "data"))]
-            texts = [key for key in keys if isinstance(holder[key], str)]
-            found += texts if any_name and len(texts) == 1 else []
+        choice = self._options.content_column
+        found = self._keys(holder, choice, _TEXT_KEYS, line)
+        if any_name and choice is None:
+            texts = [key for key, value in holder.items() if isinstance(value, str)]
+            found += texts if len(texts) == 1 else []
         for key in found:
             if isinstance(holder[key], str | None):
                 return key
         raise self._source.error(
             line,
-            f"found no text among the fields {list(keys)[:20]}. "
+            f"found no text among the fields {list(holder)[:20]}. "
             "Call it `text`, or name its field with --text-column.",
         )
 
     def _spans_key(self, fields: dict[str, Any], line: int) -> str | None:
-        keys, choice = tuple(fields), self._options.tag_column
-        if choice is None:
-            found = (keys[place] for place in names.find(keys, names.SPANS))
-            # A list of strings gives the whole text's categories, not spans.
-            lists = (key for key in found if isinstance(fields[key], list))
-            return next((key for key in lists if not isinstance([*fields[key], 0][0], str)), None)
-        if (place := names.find_chosen(keys, choice)) is None:
-            raise self._source.error(line, names.no_such_column(choice, keys))
-        return keys[place]
+        found = self._keys(fields, self._options.tag_column, names.SPANS, line)
+        if self._options.tag_column is not None:
+            return found[0]
+        # A list of strings gives the whole text's categories, not spans.
+        lists = (key for key in found if isinstance(fields[key], list))
+        return next((key for key in lists if not isinstance([*fields[key], 0][0], str)), None)
 
     def _own_sentences(self, line: int, text: str, fields: dict[str, Any]) -> list[Sentence] | None:
         """The words that our own JSON Lines lists beside the text."""

@@ -96,7 +96,7 @@ def fresh(
     base = Model(name)
     words = (w for doc in split.train for s in doc.sentences for w in s.words if w.isalpha())
     counts = Counter(words)
-    covered = coverage(base.vectors, counts)[0] if counts else 0
+    covered = coverage(base.vocabulary["vectors"], counts)[0] if counts else 0
     trained = _recipe_of(base)
     fits = all(getattr(recipe, key) == getattr(trained, key) for key in NETWORK_KEYS)
     advice = "With much data, --vectors from its own field may do better"

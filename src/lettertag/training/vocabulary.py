@@ -100,9 +100,9 @@ def _with_learned_words(
     return vectors._replace(tables=[WordVectors(index, rows), *others])
 
 
-def coverage(vectors: Vectors, counts: Counter[str]) -> tuple[float, float]:
+def coverage(vector_words: list[str], counts: Counter[str]) -> tuple[float, float]:
     """The share of the running and of the distinct words that have a vector as a whole."""
-    covered = WordIndex.build(vectors.words).find(list(counts), "any") >= 0
+    covered = WordIndex.build(vector_words).find(list(counts), "any") >= 0
     return float(np.average(covered, weights=list(counts.values()))), float(covered.mean())
 
 
@@ -128,11 +128,11 @@ def choose_vocabulary(
     read = [read_source(source, recipe.max_vectors, wanted) for source in sources]
     vectors, common = _pretrained(read, recipe)
     if base:
-        words = list(dict.fromkeys(base.vectors.words + vectors.words))
+        words = list(dict.fromkeys(base.vocabulary["vectors"] + vectors.words))
         vectors = Vectors.of(base.vectors.tables + vectors.tables, words)
         common += base.vocabulary["training"]
     if sources:
-        running, distinct = coverage(vectors, counts)
+        running, distinct = coverage(vectors.words, counts)
         progress.say(
             f"Vectors: {vectors.width} wide; coverage of the training words as wholes "
             f"{running:.1%} ({distinct:.1%} of distinct ones)."
