@@ -40,6 +40,20 @@ def cli(capfd):
 
 
 @pytest.fixture(scope="session")
+def gpu():
+    import torch
+
+    if not torch.cuda.is_available():
+        pytest.skip("no GPU")
+    return "cuda"
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request):
+    return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+@pytest.fixture(scope="session")
 def example():
     return Path(__file__).resolve().parents[1] / "examples/ferries.conll"
 

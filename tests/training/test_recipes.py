@@ -34,7 +34,7 @@ def trained(train_small, tmp_path, example, monkeypatch):
     return train
 
 
-@pytest.mark.parametrize(
+every_network = pytest.mark.parametrize(
     ("recipe", "settings"),
     [
         *((f"xin-{encoder}", {}) for encoder in ["none", *ENCODERS]),
@@ -42,6 +42,9 @@ def trained(train_small, tmp_path, example, monkeypatch):
         ("fast", {"combiner": "attention"}),
     ],
 )
+
+
+@every_network
 def test_the_exported_graphs_agree_with_pytorch(trained, recipe, settings):
     tagger, network = trained(recipe, settings)
     words, lengths = ["Oslo", "in", "x", "Llanfairpwllgwyngyll", "42", "😀"], np.array([3, 2])
@@ -54,6 +57,25 @@ def test_the_exported_graphs_agree_with_pytorch(trained, recipe, settings):
     tolerance = 0.01 if recipe == "fast" else 1e-4  # Its word table is int8.
     np.testing.assert_allclose(scores(tagger.model.network(int8=False)), expected, atol=tolerance)
     np.testing.assert_allclose(scores(tagger.model.network(int8=True)), expected, atol=0.03)
+
+
+@every_network
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_gpu_gives_the_processors_loss_and_gradients(trained, example, recipe, settings, gpu):
+    no_dropout = {key: 0 for key in Recipe.__struct_fields__ if key.endswith("_dropout")}
+    tagger, network = trained(recipe, settings | no_dropout, device=gpu)
+    assert tagger.model.training["device"] == "cuda"
+    sentences = Examples(list(lettertag.read(example))[:30], network.recipe).sentences[:9]
+    batch = network.prepare(sentences, np.random.default_rng(0))
+
+    def loss_and_gradients(device):
+        loss = network.to(device).train()(batch)
+        gradients = torch.autograd.grad(loss, list(network.parameters()))
+        return loss.item(), torch.cat([g.to_dense().flatten().cpu() for g in gradients])
+
+    (loss, gradients), (expected_loss, expected) = map(loss_and_gradients, [gpu, "cpu"])
+    assert loss == pytest.approx(expected_loss, rel=1e-3)
+    assert (gradients - expected).norm() < 2e-3 * expected.norm()  # cuDNN multiplies in TF32.
 
 
 def test_the_cosine_term_pulls_characters_towards_known_words_only(trained, example):

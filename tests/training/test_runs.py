@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pytest
 import torch
@@ -15,20 +16,24 @@ def content(folder):
     return [(folder / name).read_bytes() for name in MODEL_FILES]
 
 
-def test_the_seed_decides_the_model(train_small, tmp_path):
-    state, threads = torch.get_rng_state(), torch.get_num_threads()
+def test_the_seed_decides_the_model(train_small, tmp_path, device):
+    random_state = (torch if device == "cpu" else torch.cuda).get_rng_state
+    state, threads = random_state(), torch.get_num_threads()
+    settings = {"epochs": 1, "batch_size": 400}
     for name, seed in ("a", 1), ("b", 1), ("c", 2):
-        train_small(
-            tmp_path / name, seed=seed, threads=2, settings={"epochs": 1, "batch_size": 400}
-        )
+        train_small(tmp_path / name, seed=seed, threads=2, settings=settings, device=device)
     assert content(tmp_path / "a") == content(tmp_path / "b") != content(tmp_path / "c")
-    assert torch.equal(state, torch.get_rng_state())
+    assert torch.equal(state, random_state())
+    assert not torch.are_deterministic_algorithms_enabled()
     assert threads == torch.get_num_threads()
 
 
 @pytest.mark.parametrize("recipe", ["fast", "xin-char-cnn", "rei-word"])
-def test_an_interrupted_run_goes_on_to_the_same_model(train_small, tmp_path, monkeypatch, recipe):
-    train_small(tmp_path / "whole", recipe=recipe)
+def test_an_interrupted_run_goes_on_to_the_same_model(
+    train_small, tmp_path, monkeypatch, recipe, device
+):
+    train_small = partial(train_small, recipe=recipe, device=device)
+    train_small(tmp_path / "whole")
     train_epoch = loop.Loop._train_epoch
 
     def interrupted(self, epoch):
@@ -38,13 +43,13 @@ def test_an_interrupted_run_goes_on_to_the_same_model(train_small, tmp_path, mon
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop.Loop, "_train_epoch", interrupted)
-        train_small(tmp_path / "m", recipe=recipe)
+        train_small(tmp_path / "m")
     assert {path.name for path in tmp_path.iterdir()} == {"whole", "m.checkpoint"}
     with pytest.raises(LettertagError, match="--resume"):
-        train_small(tmp_path / "m", recipe=recipe)
+        train_small(tmp_path / "m")
     with pytest.raises(LettertagError, match="seed was 0 and is now 5"):
-        train_small(tmp_path / "m", recipe=recipe, resume=True, seed=5)
-    train_small(tmp_path / "m", recipe=recipe, resume=True)
+        train_small(tmp_path / "m", resume=True, seed=5)
+    train_small(tmp_path / "m", resume=True)
     assert content(tmp_path / "m") == content(tmp_path / "whole")
     assert not (tmp_path / "m.checkpoint").exists()
 

@@ -64,9 +64,9 @@ def test_a_language_adds_its_vectors_without_upsetting_the_network(
     assert len(wider.tag(text).spans) == 2
 
 
-def test_a_new_label_joins_those_of_the_built_in_model(tmp_path, capfd):
-    settings = {"epochs": 4, "table_words": 100}
-    tagger = train(dish_sentences(DISHES), tmp_path / "m", from_model="en-ner", settings=settings)
+def test_a_new_label_joins_those_of_the_built_in_model(tmp_path, capfd, device):
+    options = {"settings": {"epochs": 4, "table_words": 100}, "device": device}
+    tagger = train(dish_sentences(DISHES), tmp_path / "m", from_model="en-ner", **options)
     said = capfd.readouterr().err
     assert "Fully labelled in the new data: DISH." in said
     assert "Kept from en-ner: CARDINAL, DATE," in said

@@ -67,6 +67,10 @@ class BiLstm(nn.Module):
         state = x.new_zeros(1, len(x), self.hidden_width)
         bias = self.bias[direction]
         weights = [self.weight[direction], self.recurrent[direction], bias, torch.zeros_like(bias)]
+        if x.is_cuda:  # cuDNN wants them in one block, and warns if it has to make that itself.
+            block = torch.cat([weight.flatten() for weight in weights])
+            parts = block.split_with_sizes([weight.numel() for weight in weights])
+            weights = list(map(Tensor.view_as, parts, weights))
         return torch.lstm(x, (state, state), weights, True, 1, 0.0, self.training, False, True)[0]
 
     def _run_packed(self, rows: Tensor, lengths: Tensor, mirror: Tensor) -> Tensor:

@@ -96,6 +96,7 @@ def distill(
     from lettertag.training.devices import find_device, isolated_torch
     from lettertag.training.lessons import Lessons, tags_in
 
+    found = find_device(device)
     predicted: list[Document] = []
     measured: list[float] = []
 
@@ -110,7 +111,7 @@ def distill(
             target.with_name(f"{target.name}.teacher"),
             epochs=teacher_epochs,
             seed=seed,
-            device=find_device(device),
+            device=found,
             progress=progress,
         )
         texts = {
@@ -118,7 +119,7 @@ def distill(
             "augmented": augmented(gold, has_span_labels(gold), seed),
             "raw": [without_labels(document, tokenizer.split) for document in raw],
         }
-        with isolated_torch(n_threads, seed):
+        with isolated_torch(n_threads, seed, found):
             own = lessons.labels(tested, "the text that it is scored on")
             scores = [
                 lessons.labels(part, f"{count_words(part):,} words of {kind} text")["scores"]

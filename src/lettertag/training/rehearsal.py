@@ -10,7 +10,7 @@ from lettertag.runtime.tagger import Tagger
 from lettertag.text import schemes
 from lettertag.text.document import Document, Sentence
 from lettertag.training.babbling import babble
-from lettertag.training.devices import isolated_torch
+from lettertag.training.devices import find_device, isolated_torch
 from lettertag.training.soft_labels import SoftLabels
 
 _REHEARSED_WORDS = 20_000
@@ -43,7 +43,7 @@ def with_kept_spans(documents: list[Document], base: Tagger, kept: set[str]) -> 
 
 def rehearsal(base: Model, seed: int) -> SoftLabels:
     """A model holds none of its training text, so it labels text of its own making."""
-    with isolated_torch(1, seed):
+    with isolated_torch(1, seed, find_device("cpu")):
         sentences = babble(base, _REHEARSED_WORDS, np.random.default_rng(seed))
     decoder = Decoder(base.config, base.network(int8=False), jit=True)
     parts = map(decoder.marginals, grouped(sentences, len, decoder.block_words))

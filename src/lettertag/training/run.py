@@ -140,7 +140,7 @@ class Run:
             case_fallback=recipe.case_fallback,
             conventions=self._conventions,
         )
-        with isolated_torch(self._threads, self._seed):
+        with isolated_torch(self._threads, self._seed, device):
             network = TrainableNetwork(recipe, config, vectors, examples)
             if base:
                 take_weights(network, base, examples, keeps_labels=self._start.keeps_labels)
@@ -207,6 +207,7 @@ class Run:
             | {"encoder": name_of(self._recipe.encoder)},
             "seed": self._seed,
             "threads": self._threads,
+            "device": network.device.type,
             "precision": "bfloat16" if uses_bfloat16(self._recipe, network.device) else "float32",
             "parameters": network.count_parameters(),
             "seconds": time.perf_counter() - self._progress.started,
