@@ -7,6 +7,7 @@ folder with train, test and perhaps dev files; one that is missing is reported a
 import argparse
 import re
 import statistics
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ def parse_options(description: str, runs: str) -> argparse.Namespace:
     parser.add_argument("--spacy", type=Path, required=True, help="holds spaCy's model folders")
     parser.add_argument("--only", default="", help="run what matches 'corpus recipe vectors'")
     parser.add_argument("--jobs", type=int, help="cores to use")
+    parser.add_argument("--device", default="cpu")
     parser.add_argument("--runs", type=Path, default=Path("runs", runs))
     parser.add_argument("--no-table", action="store_true")
     return parser.parse_args()
@@ -68,10 +70,11 @@ def is_chosen(entry: Entry, options: argparse.Namespace) -> bool:
 
 
 def run_chosen(entries: list[Entry], options: argparse.Namespace) -> None:
-    for entry in entries:
-        if is_chosen(entry, options):
-            trials = trials_of(entry, options.runs)
-            list(run_trials(trials, load_data(entry, options), options.jobs))
+    """Neighbours that have the same data run side by side."""
+    chosen = (entry for entry in entries if is_chosen(entry, options))
+    for _, (*alike,) in groupby(chosen, lambda entry: (entry.corpus, entry.vectors)):
+        trials = [trial for entry in alike for trial in trials_of(entry, options.runs)]
+        list(run_trials(trials, load_data(alike[0], options), options.jobs, options.device))
 
 
 def _official_bc2gm(folder: Path, trial: Trial) -> str:

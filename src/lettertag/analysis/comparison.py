@@ -77,7 +77,7 @@ def plan_trials(
     return sorted(trials, key=lambda trial: trial.seed)
 
 
-def run_trials(trials: list[Trial], data: Data, jobs: int | None) -> Iterator[Trial]:
+def run_trials(trials: list[Trial], data: Data, jobs: int | None, device: str) -> Iterator[Trial]:
     """Run those that are not done, one thread each, and yield them as they finish."""
     identity = data.identity()
     for trial in trials:
@@ -87,7 +87,7 @@ def run_trials(trials: list[Trial], data: Data, jobs: int | None) -> Iterator[Tr
             log.warning("Changed: %s. Starting again; the old run is %s.", ", ".join(changes), old)
         trial.begin(identity)
     waiting = [trial for trial in trials if not trial.is_done]
-    run = partial(Trial.run, data=data, threads=1)
+    run = partial(Trial.run, data=data, device=device)
     n_processes = min(available_threads(jobs), len(waiting))
     if n_processes < 2:
         yield from map(run, waiting)
@@ -130,6 +130,7 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     vectors: str | os.PathLike[str] | Sequence[str] | None = None,
     jobs: int | None = None,
+    device: str = "cpu",
 ) -> Comparison:
     """Train each recipe with each seed, `jobs` at a time, and score it on `test`.
 
@@ -148,7 +149,7 @@ def compare(
         labelled_documents(test, "test"),
         vector_sources(vectors) or [],
     )
-    for trial in run_trials(trials, data, jobs):
+    for trial in run_trials(trials, data, jobs, device):
         n_done = sum(other.is_done for other in trials)
         log.info("Finished %s, seed %d (%d of %d).", trial.name, trial.seed, n_done, len(trials))
     return summarise(trials, data)

@@ -77,7 +77,7 @@ class Trial:
     def is_done(self) -> bool:
         return (self.folder / _RESULT).exists()
 
-    def run(self, data: Data, threads: int) -> "Trial":
+    def run(self, data: Data, device: str) -> "Trial":
         if not self.model.exists():
             train(
                 data.train,
@@ -86,7 +86,8 @@ class Trial:
                 recipe=self.recipe,
                 vectors=data.vectors or "none",
                 seed=self.seed,
-                threads=threads,
+                threads=1,
+                device=device,
                 resume=True,
                 quiet=True,
             )

@@ -30,6 +30,7 @@ def run(
     settings: options.Settings = None,
     vectors: options.Vectors = None,
     jobs: Annotated[int | None, Option(min=1, help="Runs at a time.", show_default="cores")] = None,
+    device: options.Device = "cpu",
 ) -> None:
     """Train recipes with several seeds and compare them. Run it again to go on after a break."""
     for name in (_CSV, _LATEX, _CURVES):
@@ -44,6 +45,7 @@ def run(
         settings=parse_settings(settings or ()),
         vectors=vectors,
         jobs=jobs,
+        device=device,
     )
     rows = tables.comparison_rows(comparison)
     as_csv = format_rows([list(map(guard, row)) for row in rows])
