@@ -6,6 +6,7 @@ import lettertag
 from lettertag import Document, LettertagError
 from lettertag.training import teacher
 from lettertag.training.augmentation import augmented
+from lettertag.training.devices import isolated_torch
 from lettertag.training.progress import Progress
 from lettertag.training.soft_labels import SoftLabels
 
@@ -13,11 +14,12 @@ SMALL = ["--set", "epochs=8", "--set", "hidden_width=30", "--set", "encoder=char
 
 
 def test_teacher_and_student_learn_and_a_rerun_skips_the_teacher(
-    cli, example, encoder, file, tmp_path, monkeypatch
+    cli, example, encoder, file, tmp_path, monkeypatch, device
 ):
     monkeypatch.setattr(teacher, "_RATE", 5e-3)  # This teacher starts from nothing.
     raw = file("raw.txt", "Zorblax sailed to Oslo. " * 30)
     command = ["distill", example, "--text", raw, "-o", tmp_path / "m", "--threads", 1, *SMALL]
+    command += ["--device", device]
     own = ["--teacher", encoder, "--teacher-epochs", 40]
     status, table, _ = cli(*command, *own)
     _, theirs, ours = (row.split() for row in table.splitlines())
@@ -35,16 +37,27 @@ def test_teacher_and_student_learn_and_a_rerun_skips_the_teacher(
     assert again.splitlines()[1].split() == theirs
 
 
-def test_each_word_gets_its_own_labels_in_any_batch(encoder):
-    model, quiet = (
-        teacher.Teacher(str(encoder), torch.device("cpu"), ["a", "b"]),
-        Progress(quiet=True),
-    )
+def test_each_word_gets_its_own_labels_in_any_batch(encoder, device):
+    model = teacher.Teacher(str(encoder), torch.device(device), ["a", "b"])
+    quiet = Progress(quiet=True)
     sentences = [["Oslo", "", "\ud800"], ["Q" * 99, "to"] * 90, ["Bergen"]]
     documents = [Document.from_words([words]) for words in sentences]
     alone = np.vstack([model.label([document], quiet) for document in documents])
     assert len(alone) == 184
     np.testing.assert_allclose(model.label(documents, quiet), alone, atol=0.02)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_seed_decides_the_teacher(encoder, example, device):
+    documents, quiet = list(lettertag.read(example))[:60], Progress(quiet=True)
+
+    def labels(seed):
+        with isolated_torch(1, seed, torch.device(device)):
+            model = teacher.Teacher(str(encoder), torch.device(device), ["O", "B-PER"])
+            model.fine_tune(documents, 1, quiet)
+            return model.label(documents, quiet).tobytes()
+
+    assert labels(1) == labels(1) != labels(2)
 
 
 def test_states_take_the_scores_of_their_bio_spellings():

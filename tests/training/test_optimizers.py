@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from lettertag.training.optimizers import LazyMomentum, learning_rate
+from lettertag.training.optimizers import LazyMomentum, _clip, learning_rate
 from lettertag.training.recipe import resolve
 
 
@@ -20,6 +20,13 @@ def test_lazy_momentum_equals_dense_sgd():
         lazy.step(rows, table[rows].cos(), rate)
     lazy.catch_up()
     torch.testing.assert_close(table, dense.detach())
+
+
+@pytest.mark.parametrize(("largest", "factor"), [(2.5, 0.5), (9, 1)])
+def test_clipping_scales_the_whole_gradient(device, largest, factor):
+    gradients = [torch.tensor([[3.0]], device=device), torch.tensor([0.0, -4.0], device=device)]
+    _clip(gradients, largest)
+    assert [g.sum().item() for g in gradients] == pytest.approx([3 * factor, -4 * factor])
 
 
 def test_xin_schedule_counts_completed_epochs():

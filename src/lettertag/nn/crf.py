@@ -30,8 +30,10 @@ class _CrossEntropy(torch.autograd.Function):
             d_moves -= teacher.transition_counts
             total -= (teacher.marginals * emitted).sum(dtype=float)
             total -= teacher.transition_counts[legal] @ moves[legal]
-        context.gradients = [torch.from_numpy(d).to(scores) for d in (d_scores, d_moves)]
-        return scores.new_tensor(total)
+        context.gradients = [
+            torch.from_numpy(d).to(scores, non_blocking=True) for d in (d_scores, d_moves)
+        ]
+        return scores.new_full((), total)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lettertag.nn.layers import Linear, linear, steady_rows
+from lettertag.nn.layers import Linear, linear, steady_rows, take_rows
 
 _HEAD_WIDTH = 96
 _SCALE = 0.3
@@ -37,7 +37,7 @@ class LanguageModel(nn.Module):
         """
         ahead, back = states.chunk(2, dim=1)
         guesses = torch.cat(
-            [self.ahead(ahead.index_select(0, pairs)), self.back(back.index_select(0, pairs + 1))]
+            [self.ahead(take_rows(ahead, pairs)), self.back(take_rows(back, pairs + 1))]
         )
         # Spare rows of zeros keep the product to a few shapes. They are never the answer.
         choices = functional.pad(words, (0, 0, 0, steady_rows(len(words)) - len(words)))

@@ -1,4 +1,4 @@
-"""Stand-ins for two PyTorch layers that are slow on a CPU at our sizes."""
+"""Stand-ins for PyTorch operations that are slow at our sizes."""
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +14,11 @@ def steady_rows(n_rows: int) -> int:
 def pads_rows(x: Tensor) -> bool:
     """Whether products should keep to few shapes: oneDNN builds a bfloat16 kernel for each."""
     return x.is_cpu and torch.is_autocast_enabled("cpu")
+
+
+def take_rows(x: Tensor, rows: Tensor) -> Tensor:
+    """`x[rows]`. A GPU sums the gradient of `index_select` repeatably only a row at a time."""
+    return functional.embedding(rows, x) if x.is_cuda else x.index_select(0, rows)
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

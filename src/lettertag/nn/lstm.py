@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from lettertag.nn.layers import linear
+from lettertag.nn.layers import linear, take_rows
 from lettertag.nn.onnx_lstm import onnx_lstm
 from lettertag.nn.peephole import PeepholeRecurrence
 
@@ -51,8 +51,8 @@ class BiLstm(nn.Module):
         rows = x.flatten(end_dim=1)
         if self.peepholes is None:
             ahead = self._run_fused(0, x)
-            back = self._run_fused(1, rows.index_select(0, mirror).view_as(x))
-            back = back.flatten(end_dim=1).index_select(0, mirror).view_as(ahead)
+            back = self._run_fused(1, take_rows(rows, mirror).view_as(x))
+            back = take_rows(back.flatten(end_dim=1), mirror).view_as(ahead)
             return torch.cat([ahead, back], dim=2)
         return self._run_packed(rows, lengths, mirror).view(n, longest, -1)
 
@@ -60,7 +60,7 @@ class BiLstm(nn.Module):
         """Each direction's last state. Shape (n, 2 * hidden_width)."""
         states, width = self.forward(x, lengths), self.hidden_width
         last = torch.arange(x.shape[0], device=x.device) * x.shape[1] + lengths - 1
-        ahead = states.reshape(-1, 2 * width).index_select(0, last)[:, :width]
+        ahead = take_rows(states.reshape(-1, 2 * width), last)[:, :width]
         return torch.cat([ahead, states[:, 0, width:]], dim=1)
 
     def _run_fused(self, direction: int, x: Tensor) -> Tensor:
@@ -81,13 +81,13 @@ class BiLstm(nn.Module):
         ahead = order[rank] * longest + step
         # Both directions' inputs come from one product, whose rows alternate between them.
         projected = linear(
-            rows.index_select(0, ahead), self.weight.flatten(end_dim=1), self.bias.flatten()
+            take_rows(rows, ahead), self.weight.flatten(end_dim=1), self.bias.flatten()
         )
         packed_at = torch.zeros_like(mirror)
         packed_at[ahead] = torch.arange(len(ahead), device=rows.device)
         slots = torch.cat([2 * ahead, 2 * mirror[ahead] + 1])
-        inputs = projected.view(2 * len(ahead), -1).index_select(
-            0, 2 * packed_at[slots // 2] + slots % 2
+        inputs = take_rows(
+            projected.view(2 * len(ahead), -1), 2 * packed_at[slots // 2] + slots % 2
         )
         states = PeepholeRecurrence.apply(  # type: ignore[no-untyped-call]
             inputs.view(2, len(ahead), -1),

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lettertag.nn.layers import pads_rows, steady_rows
+from lettertag.nn.layers import pads_rows, steady_rows, take_rows
 
 
 class Spellings:
@@ -36,7 +36,7 @@ class Spellings:
 
     def by_word(self, features: Tensor) -> Tensor:
         """(n_chars, width) to (n_words, longest, width), repeating each word's last character."""
-        rows = features.index_select(0, self._places.flatten())
+        rows = take_rows(features, self._places.flatten())
         return rows.view(self._places.shape[0], self._places.shape[1], features.shape[1])
 
     def max_over_chars(self, features: Tensor) -> Tensor:
@@ -89,6 +89,6 @@ class CharConv(nn.Module):
         if padded := pads_rows(features):
             windows = functional.pad(windows, (0, 0, 0, steady_rows(n_chars) - n_chars))
         source = torch.cat([features, torch.zeros_like(features[:1])])
-        taps = source.index_select(0, windows.flatten()).view(-1, weight.shape[1])
+        taps = take_rows(source, windows.flatten()).view(-1, weight.shape[1])
         convolved = functional.linear(taps, weight, self.bias)
         return convolved[:n_chars] if padded else convolved

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from lettertag.nn.encoders import CharEncoder
-from lettertag.nn.layers import Dropout, Linear
+from lettertag.nn.layers import Dropout, Linear, take_rows
 from lettertag.nn.spellings import Spellings
 
 
@@ -81,7 +81,7 @@ class WordEncoder(nn.Module):
         if self.char_encoder is None:
             return EncodedWords(self.projection(vectors), None, None)
         spellings = Spellings(chars)
-        embedded = self.char_embedding.weight.index_select(0, spellings.chars)
+        embedded = take_rows(self.char_embedding.weight, spellings.chars)
         if torch.is_autocast_enabled(chars.device.type):
             embedded, vectors = embedded.bfloat16(), vectors.bfloat16()
         characters = self.char_projection(self.char_encoder(self.char_dropout(embedded), spellings))

@@ -12,6 +12,7 @@ from lettertag.crf.kernels import Array
 from lettertag.nn.context_encoder import ContextEncoder
 from lettertag.nn.crf import Crf
 from lettertag.nn.language_model import LanguageModel
+from lettertag.nn.layers import take_rows
 from lettertag.nn.lstm import BiLstm
 from lettertag.nn.word_encoder import WordEncoder
 from lettertag.runtime.batching import bounds_of
@@ -96,7 +97,7 @@ class TrainableNetwork(nn.Module):
         return self.crf.weight.device
 
     def _tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
+        return torch.from_numpy(array).to(self.device, non_blocking=True)
 
     def prepare(self, sentences: list[Array], rng: np.random.Generator) -> Batch:
         flat = np.concatenate(sentences)
@@ -127,12 +128,12 @@ class TrainableNetwork(nn.Module):
         real = np.arange(longest) < batch.lengths[:, None]
         grid = np.zeros(real.shape, np.int64)
         grid[real] = batch.tokens
-        words = encoded.index_select(0, self._tensor(grid.ravel())).view(*grid.shape, -1)
+        words = take_rows(encoded, self._tensor(grid.ravel())).view(*grid.shape, -1)
         edges = encoded[-2:] if self.recipe.sentence_edges else None
         states = self.context_encoder.states(words, self._tensor(batch.lengths), edges)
         states = states.flatten(end_dim=1)
         scores = self.context_encoder.output(states)
-        scores = scores.index_select(0, self._tensor(np.flatnonzero(real)))
+        scores = take_rows(scores, self._tensor(np.flatnonzero(real)))
         loss: Tensor = self.crf(scores, batch.targets, bounds_of(batch.lengths))
         if self.language_model is not None and longest > 1:
             pairs = np.flatnonzero(np.arange(longest) < batch.lengths[:, None] - 1)

@@ -22,6 +22,16 @@ def learning_rate(recipe: Recipe, epoch: int, fraction: float) -> float:
     return rate * rise_and_fall((epoch + fraction) / int(recipe.epochs))
 
 
+def _clip(gradients: list[Tensor], largest_norm: float) -> None:
+    if gradients[0].is_cuda:  # Few kernels, and no waiting for their answer.
+        norm = torch.nn.utils.get_total_norm(gradients)
+        torch._foreach_mul_(gradients, (largest_norm / (norm + 1e-6)).clamp(max=1))
+        return
+    norm = torch.stack([g.flatten().dot(g.flatten()) for g in gradients]).sum().sqrt()
+    if (factor := largest_norm / (norm.item() + 1e-6)) < 1:
+        torch._foreach_mul_(gradients, factor)
+
+
 class LazyMomentum:
     """SGD with momentum for an embedding table, equal to the dense update but paid per used row.
 
@@ -88,7 +98,8 @@ class Optimizer:
     def will_read(self, rows: Array | None = None) -> None:
         """Call before these rows of the embedding, or all of them, are used."""
         if self._lazy:
-            self._lazy.catch_up(slice(None) if rows is None else torch.from_numpy(rows))
+            chosen = slice(None) if rows is None else torch.from_numpy(rows).to(self._table.device)
+            self._lazy.catch_up(chosen)
 
     def step(self, rate: float) -> None:
         gradients = [p.grad for p in self._parameters if p.grad is not None]
@@ -96,9 +107,7 @@ class Optimizer:
             sparse, self._table.grad = self._table.grad.coalesce(), None
             gradients.append(sparse.values())
         if self._clip_norm:
-            norm = torch.stack([g.flatten().dot(g.flatten()) for g in gradients]).sum().sqrt()
-            if (factor := self._clip_norm / (norm.item() + 1e-6)) < 1:
-                torch._foreach_mul_(gradients, factor)
+            _clip(gradients, self._clip_norm)
         if self._lazy:
             self._lazy.step(sparse.indices()[0], gradients[-1], rate)
         for group in self._inner.param_groups:

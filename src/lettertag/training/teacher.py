@@ -42,15 +42,16 @@ class Teacher:
     """
 
     def __init__(self, name: str, device: torch.device, new_tags: list[str] | None = None) -> None:
-        head: dict[str, Any] = {}
+        # A GPU's fused attention gives other gradients each time, and our windows are short.
+        options: dict[str, Any] = {"attn_implementation": "eager"} if device.type == "cuda" else {}
         if new_tags:
-            head = {"id2label": dict(enumerate(new_tags)), "ignore_mismatched_sizes": True}
+            options |= {"id2label": dict(enumerate(new_tags)), "ignore_mismatched_sizes": True}
         with using_transformers(name) as transformers:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(
                 name, trust_remote_code=False
             )
             self._model = transformers.AutoModelForTokenClassification.from_pretrained(
-                name, trust_remote_code=False, dtype=torch.float32, **head
+                name, trust_remote_code=False, dtype=torch.float32, **options
             ).to(device)
         self._device = device
         self.tags = [tag for _, tag in sorted(self._model.config.id2label.items())]
