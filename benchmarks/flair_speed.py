@@ -16,12 +16,16 @@ import torch
 from gensim.models import KeyedVectors
 
 
-def measure(words: list[list[str]], tags: list[list[str]], threads: int, rounds: int) -> float:
+def measure(
+    words: list[list[str]], tags: list[list[str]], threads: int, device: str, rounds: int
+) -> float:
+    import flair
     from flair.data import Dictionary, Sentence
     from flair.embeddings import CharacterEmbeddings, StackedEmbeddings, WordEmbeddings
     from flair.models import SequenceTagger
 
     torch.set_num_threads(threads)
+    flair.device = torch.device(device)
     chars, labels, sentences = Dictionary(), Dictionary(add_unk=False), []
     for sentence_words, sentence_tags in zip(words, tags, strict=True):
         sentences.append(Sentence(sentence_words))
@@ -50,6 +54,7 @@ def measure(words: list[list[str]], tags: list[list[str]], threads: int, rounds:
             optimizer.step()
             for sentence in batch:
                 sentence.clear_embeddings()
+        loss.item()  # Waits for a GPU.
         seconds.append(time.perf_counter() - started)
     return sum(map(len, words)) / statistics.median(seconds)
 

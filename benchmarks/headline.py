@@ -3,7 +3,6 @@
 import argparse
 import json
 import statistics
-import subprocess
 import time
 from functools import partial
 from pathlib import Path
@@ -31,12 +30,7 @@ def report_training(
         ["Training words a second", f"{speed:,.0f}"],
     ]
     if options.flair_python:
-        sample = train[:: len(train) // 192][:192]
-        job = {"words": [s.words for s in sample], "tags": [s.tags for s in sample], "threads": 2}
-        command = [options.flair_python, Path(__file__).with_name("flair_speed.py")]
-        flair = float(
-            subprocess.check_output(command, input=json.dumps(job | {"rounds": 5}).encode())
-        )
+        flair = peers.flair_training_speed(options.flair_python, train, threads=2, device="cpu")
         rows.append(
             ["Flair's, two threads", f"{flair:,.0f}; ours is {speed / flair:.0f} times that"]
         )

@@ -1,10 +1,14 @@
 """The other taggers, each used the way its own documentation shows."""
 
+import json
 import random
+import subprocess
 from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+
+from lettertag import Sentence
 
 Sentences = list[list[str]]
 Tag = Callable[[Sentences], Sentences]
@@ -139,3 +143,12 @@ def load_bert() -> Tag:
         return tags
 
     return tag
+
+
+def flair_training_speed(python: str, train: list[Sentence], threads: int, device: str) -> float:
+    """Words a second, on a sample."""
+    sample = train[:: len(train) // 192][:192]
+    job = {"words": [s.words for s in sample], "tags": [s.tags for s in sample]}
+    job |= {"threads": threads, "device": device, "rounds": 5}
+    command = [python, Path(__file__).with_name("flair_speed.py")]
+    return float(subprocess.check_output(command, input=json.dumps(job).encode()))
