@@ -18,6 +18,7 @@ SMALL = ["--set", "epochs=2", "--set", "hidden_width=8", "--set", "projection_wi
         ("train {example} --output m --set nope=1", "Unknown key"),
         ("train {example} --output m --vectors nope", "no vectors at nope"),
         ("train {example} --output m --device nope", "not available"),
+        ("compare {example} --test {example} --recipe fast -o c --jobs 1 --device nope", "'nope'"),
         ("train prose.txt --output m", "no labelled words"),
         ("tag --text x --model nope", "no model folder"),
         ("tag --text x --model {model} --to nope", "Unknown format"),

@@ -143,6 +143,10 @@ def compare(
     trials = plan_trials(recipes, seeds, settings or {}, Path(output))
     if len({trial.recipe.metric for trial in trials}) > 1:
         raise LettertagError("The recipes use different metrics. Choose one with --set metric=.")
+    if device != "cpu":  # Otherwise only the workers need to wait for PyTorch's import.
+        from lettertag.training.devices import find_device
+
+        find_device(device)
     data = Data(
         labelled_documents(train, "training"),
         None if dev is None else labelled_documents(dev, "dev"),
