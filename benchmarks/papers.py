@@ -6,10 +6,12 @@ from entries import DUTCH, LG, SPANISH, Entry
 
 from lettertag.analysis.comparison import summarise
 from lettertag.reports.plots import plot_curves
+from lettertag.reports.tables import comparison_rows
 
 GERMAN = "de_core_news_lg"
 FCE = "fast metric=f0.5:i"
 XIN_WITHOUT_VECTORS = {
+    "intnet5": 85.34,  # The others are tested against the first.
     "none": 77.51,
     "char-lstm": 83.98,
     "char-cnn": 83.85,
@@ -17,7 +19,6 @@ XIN_WITHOUT_VECTORS = {
     "cnn9": 83.31,
     "resnet9": 83.91,
     "densenet9": 84.16,
-    "intnet5": 85.34,
     "intnet9": 83.83,
 }
 ENCODER_ENTRIES = [
@@ -59,6 +60,8 @@ def main() -> None:
     measuring.print_table(header, [entries.row_of(entry, options) for entry in ENTRIES])
     if done := [t for entry in ENCODER_ENTRIES for t in entries.done_trials(entry, options.runs)]:
         comparison = summarise(done, entries.load_data(ENCODER_ENTRIES[0], options))
+        header, *rows = comparison_rows(comparison)
+        measuring.print_table(header, rows)
         plot_curves(comparison, options.runs / "encoders.png", overwrite=True)
 
 
