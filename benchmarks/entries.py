@@ -72,7 +72,8 @@ def is_chosen(entry: Entry, options: argparse.Namespace) -> bool:
 def run_chosen(entries: list[Entry], options: argparse.Namespace) -> None:
     """Neighbours that have the same data run side by side."""
     chosen = (entry for entry in entries if is_chosen(entry, options))
-    for _, (*alike,) in groupby(chosen, lambda entry: (entry.corpus, entry.vectors)):
+    for _, group in groupby(chosen, lambda entry: (entry.corpus, entry.vectors)):
+        alike = list(group)
         trials = [trial for entry in alike for trial in trials_of(entry, options.runs)]
         list(run_trials(trials, load_data(alike[0], options), options.jobs, options.device))
 

@@ -10,7 +10,7 @@ from lettertag.formats.origins import Record
 from lettertag.formats.source import Source
 from lettertag.formats.spaced import SAMPLE_ROWS, are_spaced, spaced_tags, spaced_words
 from lettertag.formats.split_words import Found, documents_from
-from lettertag.formats.text_records import TextRecords
+from lettertag.formats.text_records import TextRecords, checked_keys
 from lettertag.text.document import Document, Sentence
 
 Numbered = tuple[int, dict[str, Any]]
@@ -94,11 +94,9 @@ def _split(record: Numbered, words_key: str, tags_key: str) -> Numbered:
 
 def _tags_key(source: Source, fields: dict[str, Any], line: int) -> str | None:
     choice = source.options.tag_column
-    found = names.find_keys(fields, choice, names.TAGS)
+    found = checked_keys(source, line, fields, choice, names.TAGS)
     if choice is None:
         return next((key for key in found if isinstance(fields[key], list)), None)
-    if not found:
-        raise source.error(line, names.no_such_column(choice, tuple(fields)))
     return found[0]
 
 

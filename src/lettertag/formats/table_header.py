@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lettertag.formats import names
 from lettertag.formats.cells import unguard
 from lettertag.formats.source import Source
-from lettertag.formats.spaced import are_spaced
+from lettertag.formats.spaced import SAMPLE_ROWS, are_spaced
 from lettertag.text.schemes import parse_tag
 
 _DELIMITERS = "\t,;|"
@@ -78,7 +78,7 @@ def _of_sentences(lines: list[str]) -> Header | None:
 
 def _implied_header(source: Source) -> Header | None:
     """Rows of exactly a word and a span tag, or a sentence and its tags, need no header."""
-    lines = [line for line in source.head_lines[:50] if line.strip(" \t,;")]
+    lines = [line for line in source.head_lines[:SAMPLE_ROWS] if line.strip(" \t,;")]
     if any(" O" in line or "O " in line for line in lines) and (header := _of_sentences(lines)):
         return header
     for delimiter in "\t,;":

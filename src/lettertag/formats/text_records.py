@@ -34,6 +34,20 @@ def _task_of(fields: dict[str, Any]) -> str | None:
     return str(fields["id"]) if fields.get("annotation_id") and "id" in fields else None
 
 
+def checked_keys(
+    source: Source,
+    line: int,
+    fields: Iterable[str],
+    choice: str | int | None,
+    usual: tuple[str, ...],
+) -> list[str]:
+    """As `names.find_keys`, but a chosen field must be there."""
+    found = names.find_keys(fields, choice, usual)
+    if choice is not None and not found:
+        raise source.error(line, names.no_such_column(choice, tuple(fields)))
+    return found
+
+
 class TextRecords:
     def __init__(self, source: Source) -> None:
         self._source, self._options = source, source.options
@@ -109,17 +123,9 @@ class TextRecords:
             return self._reader.unlabelled(text, line)
         return self._reader.document(text, marks, line, unit, sentences=sentences)
 
-    def _keys(
-        self, fields: dict[str, Any], choice: str | int | None, usual: tuple[str, ...], line: int
-    ) -> list[str]:
-        found = names.find_keys(fields, choice, usual)
-        if choice is not None and not found:
-            raise self._source.error(line, names.no_such_column(choice, tuple(fields)))
-        return found
-
     def _text_key(self, holder: dict[str, Any], line: int, *, any_name: bool) -> str:
         choice = self._options.content_column
-        found = self._keys(holder, choice, _TEXT_KEYS, line)
+        found = checked_keys(self._source, line, holder, choice, _TEXT_KEYS)
         if any_name and choice is None:
             texts = [key for key, value in holder.items() if isinstance(value, str)]
             found += texts if len(texts) == 1 else []
@@ -133,7 +139,7 @@ class TextRecords:
         )
 
     def _spans_key(self, fields: dict[str, Any], line: int) -> str | None:
-        found = self._keys(fields, self._options.tag_column, names.SPANS, line)
+        found = checked_keys(self._source, line, fields, self._options.tag_column, names.SPANS)
         if self._options.tag_column is not None:
             return found[0]
         # A list of strings gives the whole text's categories, not spans.
