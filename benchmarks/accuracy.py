@@ -13,7 +13,7 @@ from entries import BERT, DUTCH, LG, SPANISH, Entry
 
 import lettertag
 from lettertag.scoring.calibration import calibration_error
-from lettertag.training.vector_sources import MULTILINGUAL
+from lettertag.training.vectors.sources import MULTILINGUAL
 
 ENTRIES = [
     Entry("conll2003-en", "accurate", [LG, BERT], (91.64,), seeds=3),

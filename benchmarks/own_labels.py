@@ -15,7 +15,7 @@ import measuring
 import peers
 
 import lettertag
-from lettertag.training.vector_sources import MULTILINGUAL
+from lettertag.training.vectors.sources import MULTILINGUAL
 
 Pairs = list[tuple[list[str], list[str]]]
 DOMAINS = ("conll2003-en", "jnlpba", "bc2gm", "multiconer2-en", "conll2002-es", "germeval2014")
@@ -46,8 +46,8 @@ def spacy(train: Pairs, _: Path, vectors: Path | None = None) -> peers.Tag:
 def multilingual_bert(train: Pairs, _: Path) -> peers.Tag:
     import torch
 
+    from lettertag.training.distillation.teacher import Teacher
     from lettertag.training.progress import Progress
-    from lettertag.training.teacher import Teacher
 
     def documents(sentences: peers.Sentences) -> list[lettertag.Document]:
         return [lettertag.Document.from_words([words]) for words in sentences]

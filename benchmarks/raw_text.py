@@ -11,8 +11,8 @@ import measuring
 import lettertag
 from lettertag import Document, Sentence
 from lettertag.scoring import Counts
+from lettertag.text.convention_learning import learn_conventions
 from lettertag.text.document import concatenate
-from lettertag.text.learning import learn_conventions
 from lettertag.text.tokenizer import Tokenizer
 
 

@@ -112,7 +112,7 @@ def spark(bench: Bench) -> None:
             import pyarrow
             import spacy
 
-            from lettertag.formats.arrow import spans_array
+            from lettertag.formats.parquet.arrow import spans_array
 
             if not hasattr(spacy, "kept"):
                 spacy.kept = spacy.load(folder, enable=["ner"])

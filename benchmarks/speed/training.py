@@ -10,7 +10,7 @@ from bench import Bench, Side, compare, ready, show
 from entries import read_split
 
 import lettertag
-from lettertag.training.vector_files import read_vectors
+from lettertag.training.vectors.files import read_vectors
 
 
 def vectors(bench: Bench) -> None:

@@ -8,8 +8,8 @@ import pyarrow.parquet
 import pytest
 
 import lettertag
-from lettertag.formats import tagged_parquet
-from lettertag.formats.record_writers import span_fields
+from lettertag.formats.parquet import writer
+from lettertag.formats.records.writers import span_fields
 from lettertag.runtime import bulk
 
 TEXTS = [f"Barack Obama paid {n} dollars in Paris." for n in range(40)]
@@ -23,7 +23,7 @@ def expected():
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(bulk, "_GROUP_CHARS", 200)
-    monkeypatch.setattr(tagged_parquet, "_BATCH_ROWS", 7)
+    monkeypatch.setattr(writer, "_BATCH_ROWS", 7)
 
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork")

@@ -8,7 +8,7 @@ import torch
 
 from lettertag.crf import Chain
 from lettertag.nn.crf import Crf
-from lettertag.training.states import bioes_states, legal_bioes_transitions
+from lettertag.training.data.states import bioes_states, legal_bioes_transitions
 
 LENGTHS = [3, 1, 4, 2]
 BOUNDS = np.cumsum([0, *LENGTHS])

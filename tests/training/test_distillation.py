@@ -4,11 +4,11 @@ import torch
 
 import lettertag
 from lettertag import Document, LettertagError
-from lettertag.training import teacher
-from lettertag.training.augmentation import augmented
+from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.devices import isolated_torch
+from lettertag.training.distillation import teacher
+from lettertag.training.distillation.augmentation import augmented
 from lettertag.training.progress import Progress
-from lettertag.training.soft_labels import SoftLabels
 
 SMALL = ["--set", "epochs=8", "--set", "hidden_width=30", "--set", "encoder=char-cnn"]
 

@@ -10,7 +10,7 @@ from lettertag import Document, LettertagError
 from lettertag.nn.encoders import ENCODERS
 from lettertag.runtime.decoder import Network
 from lettertag.training import run as training_run
-from lettertag.training.examples import Examples
+from lettertag.training.data.examples import Examples
 from lettertag.training.recipe import Recipe, parse_settings, resolve
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"

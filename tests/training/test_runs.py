@@ -7,7 +7,7 @@ import torch
 import lettertag
 from lettertag import Document, LettertagError
 from lettertag.training import loop
-from lettertag.training.data import hold_out
+from lettertag.training.data.split import hold_out
 
 MODEL_FILES = ["weights.safetensors", "tables.safetensors", "vectors.safetensors", "config.json"]
 

@@ -55,7 +55,7 @@ def test_another_language_is_noticed(tmp_path, capfd):
 def test_a_language_adds_its_vectors_without_upsetting_the_network(
     example, tmp_path, encoder, monkeypatch
 ):
-    monkeypatch.setattr("lettertag.training.vector_sources.MULTILINGUAL", str(encoder))
+    monkeypatch.setattr("lettertag.training.vectors.sources.MULTILINGUAL", str(encoder))
     settings, text = QUICK | {"learning_rate": 0}, "Barack Obama flew from Nairobi."
     plain = train(example, tmp_path / "plain", settings=settings)
     wider = train(example, tmp_path / "wider", settings=settings, lang="nl")

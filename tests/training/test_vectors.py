@@ -9,9 +9,9 @@ import transformers
 import lettertag
 from lettertag import LettertagError
 from lettertag.runtime.vectors import WordIndex
-from lettertag.training.compression import narrowed, quantise
-from lettertag.training.vector_files import read_vectors
-from lettertag.training.vector_sources import MULTILINGUAL, language_sources, vector_sources
+from lettertag.training.vectors.compression import narrowed, quantise
+from lettertag.training.vectors.files import read_vectors
+from lettertag.training.vectors.sources import MULTILINGUAL, language_sources, vector_sources
 
 WORDS = ["the", ". . .", "Köln", "route 66", "number"]
 MATRIX = np.arange(15, dtype=np.float32).reshape(5, 3) / 8 - 1

@@ -14,8 +14,8 @@ from lettertag.formats.origins import ColumnOrigin, TableOrigin
 from lettertag.scoring.matching import scheme_of, written_tags
 from lettertag.text import schemes
 from lettertag.text.annotation import split_anew
+from lettertag.text.convention_learning import learn_conventions
 from lettertag.text.document import Document, has_span_labels
-from lettertag.text.learning import learn_conventions
 from lettertag.text.tokenizer import Tokenizer
 
 _UNLABELLED = "no label"

@@ -19,9 +19,9 @@ from lettertag.formats.in_memory import Data as Source
 from lettertag.runtime.tagger import available_threads
 from lettertag.scoring import Scores
 from lettertag.scoring.significance import p_value
-from lettertag.training.data import labelled_documents
+from lettertag.training.data.split import labelled_documents
 from lettertag.training.recipe import parse_settings, resolve
-from lettertag.training.vector_sources import vector_sources
+from lettertag.training.vectors.sources import vector_sources
 
 log = logging.getLogger(__name__)
 

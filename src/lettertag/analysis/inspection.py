@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 from lettertag.errors import LettertagError
 from lettertag.runtime.model import Model
 from lettertag.runtime.spelling import zero_digits

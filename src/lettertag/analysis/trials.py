@@ -10,14 +10,14 @@ import msgspec
 
 from lettertag.errors import LettertagError
 from lettertag.formats import read, write
-from lettertag.outputs import staged
 from lettertag.runtime.tagger import load
 from lettertag.scoring import Scores, evaluate
+from lettertag.staging import staged
 from lettertag.text.document import Document
 from lettertag.training import train
-from lettertag.training.data import count_words, fingerprint
+from lettertag.training.data.split import count_words, fingerprint
 from lettertag.training.recipe import Recipe
-from lettertag.training.vector_sources import mark_of
+from lettertag.training.vectors.sources import mark_of
 
 _IDENTITY, _RESULT, _PREDICTIONS, _MODEL = "run.json", "result.json", "predictions.jsonl", "model"
 

@@ -6,10 +6,10 @@ from typer import Argument, Option
 from lettertag.analysis.comparison import compare
 from lettertag.cli import options, terminal
 from lettertag.formats import Corpus, ReadOptions
-from lettertag.formats.cells import guard
-from lettertag.formats.table_writer import format_rows
-from lettertag.outputs import refuse_inputs, staged
+from lettertag.formats.table.cells import guard
+from lettertag.formats.table.writer import format_rows
 from lettertag.reports import plots, tables
+from lettertag.staging import refuse_inputs, staged
 from lettertag.training.recipe import parse_settings
 
 _CSV, _LATEX, _CURVES = "comparison.csv", "comparison.tex", "comparison.png"

@@ -6,7 +6,7 @@ from typer import Argument
 from lettertag.cli import options
 from lettertag.errors import LettertagError
 from lettertag.formats import Corpus, ReadOptions, write
-from lettertag.outputs import refuse_inputs
+from lettertag.staging import refuse_inputs
 
 
 @options.reads_files

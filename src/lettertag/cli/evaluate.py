@@ -10,11 +10,11 @@ from typer import Argument, Option
 from lettertag.cli import options, terminal
 from lettertag.errors import LettertagError
 from lettertag.formats import Corpus, ReadOptions
-from lettertag.outputs import check_output, refuse_inputs, staged
 from lettertag.scoring import Counts, Scores, evaluate
 from lettertag.scoring.calibration import calibration_error
 from lettertag.scoring.mistakes import KINDS, NOTHING, confusion, find_mistakes
 from lettertag.scoring.vocabulary import vocabulary_breakdown
+from lettertag.staging import check_output, refuse_inputs, staged
 from lettertag.text.document import Document
 from lettertag.text.relabelling import relabelled
 

@@ -15,8 +15,8 @@ from lettertag.formats.folders import files_in
 from lettertag.formats.origins import Record
 from lettertag.formats.registry import format_for_output, format_name
 from lettertag.inputs import STANDARD_INPUT
-from lettertag.outputs import refuse_inputs
 from lettertag.runtime.tagger import Tagger, available_threads, load
+from lettertag.staging import refuse_inputs
 from lettertag.text.document import Document
 
 _FEW_CHARS = 300  # Up to here, plain Python finishes before Numba would have loaded.

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lettertag.arrays import Array
 from lettertag.crf import kernels
 from lettertag.crf.jit import compiled
-from lettertag.crf.kernels import Array
 
 _NO_PATH = np.empty(0, np.int32)
 

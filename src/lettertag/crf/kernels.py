@@ -7,12 +7,11 @@ falls more than `beam` behind the best at some word is given up there.
 """
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from lettertag.arrays import Array
+
 # A state this far below the best is as good as impossible; the floor rules out underflow.
 _LOWEST_SCORE = np.float32(-80)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lettertag.formats import writing
+from lettertag.formats import losses
 from lettertag.formats.offsets import Marked, OffsetReader
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.source import Source
@@ -92,16 +92,16 @@ def _marks(source: Source) -> Iterator[Marked]:
 
 def write_brat(documents: Iterable[Document], options: WriteOptions, folder: Path) -> None:
     for number, document in enumerate(documents, 1):
-        writing.note_offset_format_losses(document, options)
-        writing.note_lost_extras(document, options, keeps_fields=False)
+        losses.note_offset_format_losses(document, options)
+        losses.note_lost_extras(document, options, keeps_fields=False)
         text = document.text
         lines: list[str] = []
-        for fragments, label, *_ in writing.annotations_to_write(
+        for fragments, label, *_ in losses.annotations_to_write(
             document, options, discontinuous=True
         ):
             name = "_".join(label.split()) or "_"
             if name != label:
-                writing.note(options, "labels with spaces, written with _", document, label)
+                losses.note(options, "labels with spaces, written with _", document, label)
             # A line of the .ann file cannot hold a line break, so brat splits a span there.
             pieces = [
                 piece.span()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lettertag.errors import LettertagError, require_extra
-from lettertag.formats import writing
+from lettertag.formats import losses
 from lettertag.formats.offsets import Marked, OffsetReader
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.source import Source
@@ -79,7 +79,7 @@ def write_docbin(documents: Iterable[Document], options: WriteOptions, path: Pat
 
     vocabulary, docs = Vocab(), DocBin()
     for document in documents:
-        writing.note_lost_extras(document, options, keeps_fields=False)
+        losses.note_lost_extras(document, options, keeps_fields=False)
         try:
             docs.add(_to_doc(document, vocabulary, options))
         except ValueError as error:
@@ -120,7 +120,7 @@ def _to_doc(document: Document, vocabulary: Any, options: WriteOptions) -> Any:
                 is_word=True,
             )
             if not text[start:end].strip():
-                writing.note(options, "blank words, which spaCy takes for spacing", document)
+                losses.note(options, "blank words, which spaCy takes for spacing", document)
     add(len(text))
     has_spans = has_span_labels([document])
     doc = Doc(vocabulary, words, spaces, tags=None if has_spans else tags, sent_starts=starts)
@@ -132,7 +132,7 @@ def _to_doc(document: Document, vocabulary: Any, options: WriteOptions) -> Any:
         if not others and (span := doc.char_span(start, end, aside.label)):
             doc.spans[_SET_ASIDE] = [*doc.spans.get(_SET_ASIDE, ()), span]
         else:
-            writing.note(
+            losses.note(
                 options, "spans left out, being no run of whole words", document, aside.text
             )
     return doc

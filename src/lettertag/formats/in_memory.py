@@ -9,7 +9,7 @@ from lettertag.errors import LettertagError
 from lettertag.formats.corpus import read
 from lettertag.formats.notes import Notes
 from lettertag.formats.options import ReadOptions
-from lettertag.formats.records import read_records
+from lettertag.formats.records.reader import read_records
 from lettertag.formats.source import Source
 from lettertag.text.document import Document, Span
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 import regex
 
 from lettertag.errors import LettertagError
-from lettertag.formats.labels import LabelFilter
+from lettertag.formats.label_filter import LabelFilter
 from lettertag.formats.options import OffsetUnit
 from lettertag.formats.source import Source
 from lettertag.limits import MAX_DISTINCT_TAGS, MAX_DOCUMENT_CHARS, TOO_LONG, TOO_MANY_TAGS

@@ -12,7 +12,7 @@ from lettertag.errors import LettertagError
 from lettertag.formats.notes import Notes
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.registry import FORMATS, format_for_output, format_name
-from lettertag.outputs import staged
+from lettertag.staging import staged
 from lettertag.text.document import Document
 from lettertag.text.schemes import Scheme
 

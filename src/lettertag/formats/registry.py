@@ -8,22 +8,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lettertag.errors import LettertagError
-from lettertag.formats import record_writers
 from lettertag.formats.biocreative import MENTION, read_biocreative
 from lettertag.formats.brat import read_brat, write_brat
-from lettertag.formats.column_layout import Sample
-from lettertag.formats.column_writer import write_columns
-from lettertag.formats.columns import read_columns
+from lettertag.formats.conll.layout import Sample
+from lettertag.formats.conll.reader import read_columns
+from lettertag.formats.conll.writer import write_columns
 from lettertag.formats.docbin import read_docbin, write_docbin
-from lettertag.formats.json_stream import first_json_record, json_records
 from lettertag.formats.options import WriteOptions
-from lettertag.formats.parquet import read_parquet, write_parquet
+from lettertag.formats.parquet.reader import read_parquet, write_parquet
 from lettertag.formats.plain_text import read_text
-from lettertag.formats.records import read_records, record_format
+from lettertag.formats.records import writers
+from lettertag.formats.records.json_stream import first_json_record, json_records
+from lettertag.formats.records.reader import read_records, record_format
 from lettertag.formats.source import Source
-from lettertag.formats.table_header import find_header
-from lettertag.formats.table_writer import write_table
-from lettertag.formats.tables import read_table
+from lettertag.formats.table.header import find_header
+from lettertag.formats.table.reader import read_table
+from lettertag.formats.table.writer import write_table
 from lettertag.text.document import Document
 
 
@@ -47,11 +47,11 @@ FORMATS = {
     "conllu": Format(read_columns, (".conllu",), partial(write_columns, conllu=True)),
     "csv": Format(read_table, (".csv",), partial(write_table, delimiter=",")),
     "tsv": Format(read_table, (".tsv",), partial(write_table, delimiter="\t")),
-    "jsonl": Format(_read_json, (".jsonl", ".ndjson"), record_writers.write_jsonl),
-    "tokens": Format(_read_json, (), record_writers.write_tokens),
-    "doccano": Format(_read_json, (), record_writers.write_doccano),
-    "prodigy": Format(_read_json, (), record_writers.write_prodigy),
-    "label-studio": Format(_read_json, (), record_writers.write_label_studio),
+    "jsonl": Format(_read_json, (".jsonl", ".ndjson"), writers.write_jsonl),
+    "tokens": Format(_read_json, (), writers.write_tokens),
+    "doccano": Format(_read_json, (), writers.write_doccano),
+    "prodigy": Format(_read_json, (), writers.write_prodigy),
+    "label-studio": Format(_read_json, (), writers.write_label_studio),
     "brat": Format(read_brat, to_path=write_brat),
     "parquet": Format(read_parquet, (".parquet",), to_path=write_parquet),
     "spacy": Format(read_docbin, (".spacy",), to_path=write_docbin),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from lettertag.formats.labels import LabelFilter
+from lettertag.formats.label_filter import LabelFilter
 from lettertag.formats.source import Source
 from lettertag.limits import MAX_DISTINCT_TAGS, MAX_DOCUMENT_CHARS, TOO_LONG, TOO_MANY_TAGS
 from lettertag.text import schemes

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lettertag.errors import LettertagError, require_extra
-from lettertag.formats.arrow import spans_array
+from lettertag.formats.parquet.arrow import spans_array
 from lettertag.runtime.model import DEFAULT_MODEL, Model
 from lettertag.runtime.tagger import Tagger, load
 

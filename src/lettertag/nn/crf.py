@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lettertag.arrays import Array
 from lettertag.crf import Chain
-from lettertag.crf.kernels import Array
 
 
 class _CrossEntropy(torch.autograd.Function):

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 
 _SATURATING = 30.0
 _LARGEST_WEIGHT = 63  # Seven bits: without VNNI, x86 would overflow on eight.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lettertag.errors import LettertagError, require_extra
-from lettertag.outputs import staged
+from lettertag.staging import staged
 from lettertag.text.highlighting import printable
 
 if TYPE_CHECKING:

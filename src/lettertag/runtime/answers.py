@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 from lettertag.runtime.config import SUREST, ModelConfig
 from lettertag.runtime.decoder import Decoded
 from lettertag.text.schemes import OUTSIDE, parse_tag, spell_tag

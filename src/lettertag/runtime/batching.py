@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 
 T = TypeVar("T")
 R = TypeVar("R")

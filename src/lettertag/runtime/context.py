@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lettertag.arrays import Array
 from lettertag.crf import compiled
-from lettertag.crf.kernels import Array
 from lettertag.runtime.config import ModelConfig
 from lettertag.text.schemes import OUTSIDE, parse_tag
 

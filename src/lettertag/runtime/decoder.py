@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lettertag.arrays import Array
 from lettertag.crf import Chain
-from lettertag.crf.kernels import Array
 from lettertag.runtime import batching
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.context import Vote, group_mentions

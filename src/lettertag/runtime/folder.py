@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 import xxhash
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 from lettertag.errors import LettertagError
-from lettertag.outputs import check_output
+from lettertag.staging import check_output
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

@@ -4,7 +4,7 @@ import os
 
 import onnxruntime
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 
 
 class Graph:

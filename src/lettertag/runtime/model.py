@@ -13,14 +13,14 @@ import numpy as np
 import xxhash
 
 from lettertag import hub
-from lettertag.crf.kernels import Array
-from lettertag.outputs import staged
+from lettertag.arrays import Array
 from lettertag.runtime import folder as files
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoder import Network
 from lettertag.runtime.graphs import Graph
 from lettertag.runtime.tables import Tables, Vectors, assemble, flatten
 from lettertag.runtime.words import WordInputs, WordTable
+from lettertag.staging import staged
 
 DEFAULT_MODEL = "en-ner"
 BUILT_IN = (DEFAULT_MODEL, "en-pos")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 from lettertag.runtime.config import CaseFallback
 from lettertag.runtime.spelling import both_ends
 from lettertag.runtime.vectors import VectorRows

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 
 LONGEST_WORD = 40
 """A longer word is read by its two ends."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 from lettertag.runtime.pieces import PieceVectors
 from lettertag.runtime.vectors import WordIndex, WordVectors
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 from lettertag.runtime.config import CaseFallback
 
 UNKNOWN_ROW = 0

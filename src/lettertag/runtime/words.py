@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.spelling import Alphabet, zero_digits
 from lettertag.runtime.tables import EncodedTable, Vectors

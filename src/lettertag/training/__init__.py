@@ -3,7 +3,7 @@
 import os
 
 from lettertag.training.api import train
-from lettertag.training.distillation import distill
+from lettertag.training.distillation.api import distill
 
 __all__ = ["distill", "train"]
 

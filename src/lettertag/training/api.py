@@ -6,15 +6,15 @@ from typing import Any
 
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.in_memory import Data
-from lettertag.outputs import discard_drafts, staged
 from lettertag.runtime.folder import check_target
 from lettertag.runtime.tagger import Tagger, available_threads, load
-from lettertag.training.data import Split, load_split
+from lettertag.staging import discard_drafts, staged
+from lettertag.training.data.soft_labels import SoftLabels
+from lettertag.training.data.split import Split, load_split
+from lettertag.training.finetune.start import continuing, fresh
 from lettertag.training.progress import Progress
 from lettertag.training.recipe import Recipe, resolve
-from lettertag.training.soft_labels import SoftLabels
-from lettertag.training.start import continuing, fresh
-from lettertag.training.vector_sources import (
+from lettertag.training.vectors.sources import (
     PathLike,
     VectorSources,
     language_sources,

@@ -9,7 +9,7 @@ import safetensors.torch
 from torch import Tensor
 
 from lettertag.errors import LettertagError
-from lettertag.outputs import staged
+from lettertag.staging import staged
 
 Groups = dict[str, dict[str, Tensor]]
 

@@ -11,8 +11,8 @@ from torch import Tensor
 from lettertag.errors import LettertagError
 from lettertag.scoring import Scores
 from lettertag.training.checkpoint import Checkpoint
+from lettertag.training.data.examples import Examples
 from lettertag.training.devices import has_bfloat16
-from lettertag.training.examples import Examples
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.optimizers import Optimizer, learning_rate
 from lettertag.training.progress import Progress, duration

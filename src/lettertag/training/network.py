@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 from lettertag.nn.context_encoder import ContextEncoder
 from lettertag.nn.crf import Crf
 from lettertag.nn.language_model import LanguageModel
@@ -21,11 +21,11 @@ from lettertag.runtime.decoder import Network
 from lettertag.runtime.tables import Vectors
 from lettertag.runtime.vectors import UNKNOWN_ROW
 from lettertag.runtime.words import WordInputs
-from lettertag.training.embeddings import Embeddings
+from lettertag.training.data.examples import TARGET, WORD, Examples
 from lettertag.training.encoder_choice import build_encoder
-from lettertag.training.examples import TARGET, WORD, Examples
 from lettertag.training.recipe import Recipe
-from lettertag.training.vocabulary import SENTENCE_EDGES
+from lettertag.training.vectors.embeddings import Embeddings
+from lettertag.training.vectors.vocabulary import SENTENCE_EDGES
 
 
 class Batch(NamedTuple):

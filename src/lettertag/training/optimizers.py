@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from lettertag.crf.kernels import Array
+from lettertag.arrays import Array
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.recipe import Recipe
 

@@ -18,25 +18,25 @@ from lettertag.runtime.words import respeller
 from lettertag.scoring import Metric, Scores, evaluate
 from lettertag.scoring.calibration import fit_calibration
 from lettertag.text.annotation import split_anew
+from lettertag.text.convention_learning import learn_conventions
 from lettertag.text.conventions import Conventions
 from lettertag.text.document import without_labels
-from lettertag.text.learning import learn_conventions
 from lettertag.text.tokenizer import Tokenizer
-from lettertag.training import rehearsal
 from lettertag.training.checkpoint import Checkpoint
-from lettertag.training.data import Split, count_words, fingerprint
+from lettertag.training.data.examples import Examples
+from lettertag.training.data.soft_labels import SoftLabels
+from lettertag.training.data.split import Split, count_words, fingerprint
 from lettertag.training.devices import find_device, isolated_torch
 from lettertag.training.encoder_choice import is_custom
-from lettertag.training.examples import Examples
-from lettertag.training.export import check_encoder
+from lettertag.training.export.graphs import check_encoder
+from lettertag.training.export.saving import Trained, export_model
+from lettertag.training.finetune import rehearsal
+from lettertag.training.finetune.start import Start
+from lettertag.training.finetune.transfer import take_weights
 from lettertag.training.loop import History, Loop, uses_bfloat16
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.progress import Progress, duration
-from lettertag.training.saving import Trained, export_model
-from lettertag.training.soft_labels import SoftLabels
-from lettertag.training.start import Start
-from lettertag.training.transfer import take_weights
-from lettertag.training.vocabulary import choose_alphabet, choose_vocabulary
+from lettertag.training.vectors.vocabulary import choose_alphabet, choose_vocabulary
 
 _SHARED_BATCH = 400  # On fewer words, threads spend longer waiting for each other than they save.
 _FEW_DEV_WORDS = 5000

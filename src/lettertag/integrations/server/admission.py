@@ -12,7 +12,7 @@ from fastapi import HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 
 from lettertag.errors import LettertagError
-from lettertag.formats.json_stream import to_json
+from lettertag.formats.records.json_stream import to_json
 from lettertag.limits import MAX_REQUEST_BYTES
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from msgspec import Struct
 
 from lettertag.errors import LettertagError
-from lettertag.formats.label_studio import region
+from lettertag.formats.records.label_studio import region
 from lettertag.runtime.tagger import Tagger
 from lettertag.text.highlighting import labelled_stretches
 

@@ -6,7 +6,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from lettertag.errors import LettertagError
 from lettertag.formats.options import WriteOptions
-from lettertag.formats.record_writers import own_fields
+from lettertag.formats.records.writers import own_fields
 from lettertag.limits import MAX_REQUEST_TEXTS
 from lettertag.runtime.tagger import Tagger
 from lettertag.text.document import Span

@@ -1,0 +1,162 @@
+"""Writing CoNLL columns and CoNLL-U."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from lettertag.errors import LettertagError
+from lettertag.formats import losses
+from lettertag.formats.conll.layout import (
+    CONLLU_COLUMNS,
+    DOCUMENT_MARKER,
+    TAG_COLUMN_COMMENT,
+    is_marker,
+    split_row,
+)
+from lettertag.formats.options import WriteOptions
+from lettertag.formats.origins import ColumnLayout, ColumnOrigin
+from lettertag.formats.source import BLOCK_BYTES
+from lettertag.text.document import Document, Sentence, has_span_labels
+from lettertag.text.schemes import OUTSIDE
+
+_UPOS = CONLLU_COLUMNS.index("upos")
+_HAS_LABELS = re.compile(r"(?m)^[0-9]++\t[^\t]*+\t[^\t]*+\t(?!_\t)|[\t|]NER=")
+_BREAKS = re.compile(r"[\t\n\r]")
+
+
+def write_columns(
+    documents: Iterable[Document], options: WriteOptions, *, conllu: bool
+) -> Iterator[str]:
+    # As far ahead as the reader looks for the first document marker.
+    first, documents = losses.peek(documents, BLOCK_BYTES)
+    writer = _Writer(first, options, conllu)
+    for document in documents:
+        yield "\n".join([*writer.lines(document), ""])
+
+
+def _with_misc(cell: str, key: str, tag: str) -> str:
+    items = [item for item in cell.split("|") if item != "_" and item.partition("=")[0] != key]
+    return "|".join([*items, f"{key}=" + tag.replace("|", r"\p")])
+
+
+@lru_cache(maxsize=4096)
+def _as_cell(tag: str, tabs: bool) -> str:
+    return _BREAKS.sub(" ", tag) if tabs else "_".join(tag.split())
+
+
+class _Writer:
+    def __init__(self, first: list[Document], options: WriteOptions, conllu: bool) -> None:
+        self._options, self._conllu = options, conllu
+        self._marks_documents = any(len(document.sentences) > 1 for document in first)
+        self._has_spans = has_span_labels(first) and any(d.is_labelled for d in first)
+        self._is_labelled = any(document.is_labelled for document in first)
+        origins = [d.source for d in first if isinstance(d.source, ColumnOrigin)]
+        self._layout = None
+        if origins and origins[0].layout.conllu == conllu:
+            self._layout = origins[0].layout
+        self._column = self._choose_column(origins)
+        self._n_sentences = 0
+
+    def _choose_column(self, origins: list[ColumnOrigin]) -> int | str | None:
+        """Where the tags go: a column, a key of CoNLL-U's last one, or None to add a column."""
+        layout = self._layout
+        if layout and not self._options.predicted:
+            return layout.tag
+        if not self._conllu:
+            return None
+        if layout and any(
+            _HAS_LABELS.search(sentence.text) for origin in origins for sentence in origin.sentences
+        ):
+            return "Predicted"
+        return "NER" if self._has_spans else _UPOS
+
+    def lines(self, document: Document) -> Iterator[str]:
+        origin = document.source
+        if not self._n_sentences and document.sentences:
+            yield from self._preface()
+        if isinstance(origin, ColumnOrigin) and origin.layout == self._layout:
+            fills_in = self._options.predicted and self._column in ("NER", _UPOS)
+            for sentence, kept in zip(document.sentences, origin.sentences, strict=True):
+                if fills_in and _HAS_LABELS.search(kept.text):
+                    problem = "labels start here, and would be replaced. Tag this part on its own."
+                    raise LettertagError.at(document.file or "", sentence.line, problem)
+                tags = losses.tags_to_write(document, sentence, self._options)
+                original, lines = kept.lines, kept.lines
+                if tags and self._column is None and len(lines) > len(tags):
+                    lines = [self._widened(line, origin.layout) for line in lines]
+                for number, tag in zip(kept.words, tags, strict=False):
+                    lines[number] = self._retagged(original[number], tag, origin.layout)
+                if TAG_COLUMN_COMMENT in kept.text:
+                    lines = [line for line in lines if not line.startswith(TAG_COLUMN_COMMENT)]
+                yield "\n".join(lines)
+                yield ""
+                self._n_sentences += 1
+            return
+        losses.note_word_format_losses(document, self._options)
+        losses.note_lost_extras(document, self._options, keeps_fields=False)
+        if self._is_labelled and not document.is_labelled:
+            if document.sentences:
+                losses.note(self._options, "documents left out, having no labels", document)
+            return
+        self._marks_documents |= len(document.sentences) > 1
+        if self._marks_documents and document.sentences:
+            marker = f"{DOCUMENT_MARKER}\t{OUTSIDE}" if self._is_labelled else DOCUMENT_MARKER
+            yield from ["# newdoc"] if self._conllu else [marker, ""]
+        for sentence in document.sentences:
+            self._n_sentences += 1
+            yield from self._new_lines(document, sentence)
+            yield ""
+
+    def _preface(self) -> Iterator[str]:
+        """Say which column has the tags, if a reader would take another."""
+        column, layout = self._column, self._layout
+        if isinstance(column, str):
+            yield f"{TAG_COLUMN_COMMENT}{column}"
+        elif layout and layout.indexed and column is None and self._options.predicted:
+            yield f"{TAG_COLUMN_COMMENT}{layout.widest + 1}"
+
+    def _widened(self, line: str, layout: ColumnLayout) -> str:
+        """Markers and a header gain the added column too, as conlleval expects."""
+        if line[:1] in ("", "#") or layout.indexed:
+            return line
+        return self._retagged(line, OUTSIDE if is_marker(line) else "predicted", layout)
+
+    def _retagged(self, line: str, tag: str, layout: ColumnLayout) -> str:
+        column, separator = self._column, "\t" if layout.tabs else " "
+        tag = _as_cell(tag, layout.tabs)
+        if column is None and not layout.indexed:
+            return f"{line}{separator}{tag}"
+        row = split_row(line, layout.tabs)
+        if isinstance(column, str):
+            row[-1] = _with_misc(row[-1], column, tag)
+        elif column is not None:
+            row[-1 if layout.lenient else column] = tag
+        else:
+            row += ["_"] * (layout.widest - len(row))
+            row.insert(layout.widest, tag)
+        return separator.join(row)
+
+    def _new_lines(self, document: Document, sentence: Sentence) -> Iterator[str]:
+        words = [
+            f"_{word}" if not self._conllu and is_marker(word) else _BREAKS.sub(" ", word)
+            for word in sentence.words
+        ]
+        tags = losses.tags_to_write(document, sentence, self._options)
+        if words != sentence.words or any(map(_BREAKS.search, tags)):
+            losses.note(self._options, "sentences with a word or tag changed to fit", document)
+            tags = [_BREAKS.sub(" ", tag) for tag in tags]
+        if not self._conllu:
+            yield from map("\t".join, zip(words, tags, strict=True)) if tags else words
+            return
+        offsets = sentence.offsets
+        yield f"# sent_id = {self._n_sentences}"
+        yield f"# text = {' '.join(document.text[offsets[0][0] : offsets[-1][1]].split())}"
+        for number, word in enumerate(words):
+            row = [str(number + 1), word, *"_" * 8]
+            if number + 1 < len(words) and offsets[number][1] == offsets[number + 1][0]:
+                row[-1] = "SpaceAfter=No"
+            if tags and isinstance(self._column, str):
+                row[-1] = _with_misc(row[-1], self._column, tags[number])
+            elif tags:
+                row[_UPOS] = tags[number]
+            yield "\t".join(row)

@@ -1,0 +1,1 @@
+"""Parquet files, and spans as an Arrow column."""

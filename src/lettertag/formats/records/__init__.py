@@ -1,0 +1,1 @@
+"""Records with named fields: JSON objects, and the rows of Parquet files and tables."""

@@ -1,0 +1,171 @@
+"""Records with a raw text and offsets: doccano, Label Studio, Prodigy and our own JSON Lines."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from lettertag.formats import names
+from lettertag.formats.offsets import Marked, OffsetReader
+from lettertag.formats.options import OffsetUnit
+from lettertag.formats.origins import Record
+from lettertag.formats.records.label_studio import DISAGREEMENT, is_label_studio_task, task_marks
+from lettertag.formats.records.spans import SPAN_SHAPES, parse_spans, usual_unit
+from lettertag.formats.source import Source
+from lettertag.text.document import Document, Sentence
+from lettertag.text.schemes import are_span_tags
+
+_TASK_KEYS = ("data", "annotations", "completions")
+_TEXT_KEYS = (*names.TEXTS, "data")  # Older doccano exports use the last.
+
+
+class _Words(msgspec.Struct):
+    words: list[str]
+    offsets: Annotated[list[tuple[int, int]], Meta(min_length=1)]
+    tags: list[str] = []
+
+
+def _task_of(fields: dict[str, Any]) -> str | None:
+    """For a submitted annotation from Prodigy, or in Label Studio's JSON-MIN or CSV."""
+    if "answer" in fields and "_input_hash" in fields:
+        return str(fields["_input_hash"])
+    return str(fields["id"]) if fields.get("annotation_id") and "id" in fields else None
+
+
+def checked_keys(
+    source: Source,
+    line: int,
+    fields: Iterable[str],
+    choice: str | int | None,
+    usual: tuple[str, ...],
+) -> list[str]:
+    """As `names.find_keys`, but a chosen field must be there."""
+    found = names.find_keys(fields, choice, usual)
+    if choice is not None and not found:
+        raise source.error(line, names.no_such_column(choice, tuple(fields)))
+    return found
+
+
+class TextRecords:
+    def __init__(self, source: Source) -> None:
+        self._source, self._options = source, source.options
+        self._reader = OffsetReader(source)
+        self._keeps_all = self._options.keep_unlabelled or self._options.ignore_labels
+
+    def read(self, records: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Document]:
+        # Some exports have a record for each annotator of a task, anywhere in the file.
+        tasks: dict[tuple[str, str], Document] = {}
+        for line, fields in records:
+            try:
+                document = self._document(line, fields)
+            except (msgspec.ValidationError, UnicodeError) as error:
+                raise self._source.error(line, f"{error}. {SPAN_SHAPES}") from error
+            if document is None:
+                continue
+            task = _task_of(fields)
+            if self._keeps_all or task is None:
+                yield document
+                continue
+            key = task, document.text
+            if key in tasks and tasks[key].spans != document.spans:
+                self._source.note(DISAGREEMENT, line, f"differs from line {tasks[key].line}")
+            tasks[key] = document
+        yield from tasks.values()
+        self._reader.filter.note_unused()
+
+    def _document(self, line: int, fields: dict[str, Any]) -> Document | None:
+        """None for a task that is skipped."""
+        source, is_task = self._source, is_label_studio_task(fields)
+        holder = fields["data"] if is_task else fields
+        text_key = self._text_key(holder, line, any_name=is_task)
+        spans_key = None if is_task else self._spans_key(fields, line)
+        marks: list[Marked] | None = None
+        unit: OffsetUnit = "code-points"
+        if not self._options.ignore_labels:
+            is_rejected = str(fields.get("answer")).lower() in ("reject", "ignore")
+            if is_task:
+                marks = task_marks(source, line, fields)
+            elif is_rejected:
+                source.note("tasks rejected or ignored by their annotator", line)
+            elif spans_key is not None:
+                marks = parse_spans(source, line, fields[spans_key])
+                marks += parse_spans(source, line, fields.get("set_aside", []))
+                unit = usual_unit(spans_key, fields[spans_key])
+            elif "answer" in fields or _task_of(fields):
+                marks = []
+            if marks is None and (is_task or is_rejected) and not self._keeps_all:
+                return None
+        document = self._build(line, holder[text_key] or "", fields, marks, unit)
+        keys = (
+            text_key,
+            spans_key or "",
+            "sentences",
+            "set_aside",
+            *["tokens"] * ("answer" in fields),
+        )
+        document.source = [Record(fields, _TASK_KEYS if is_task else keys)]
+        return document
+
+    def _build(
+        self,
+        line: int,
+        text: str,
+        fields: dict[str, Any],
+        marks: list[Marked] | None,
+        unit: OffsetUnit,
+    ) -> Document:
+        sentences = self._own_sentences(line, text, fields)
+        if sentences and (marks is None or (not marks and any(s.tags for s in sentences))):
+            return Document(text, sentences, file=self._source.name, line=line)
+        if marks is None:
+            return self._reader.unlabelled(text, line)
+        return self._reader.document(text, marks, line, unit, sentences=sentences)
+
+    def _text_key(self, holder: dict[str, Any], line: int, *, any_name: bool) -> str:
+        choice = self._options.content_column
+        found = checked_keys(self._source, line, holder, choice, _TEXT_KEYS)
+        if any_name and choice is None:
+            texts = [key for key, value in holder.items() if isinstance(value, str)]
+            found += texts if len(texts) == 1 else []
+        for key in found:
+            if isinstance(holder[key], str | None):
+                return key
+        raise self._source.error(
+            line,
+            f"found no text among the fields {list(holder)[:20]}. "
+            "Call it `text`, or name its field with --text-column.",
+        )
+
+    def _spans_key(self, fields: dict[str, Any], line: int) -> str | None:
+        found = checked_keys(self._source, line, fields, self._options.tag_column, names.SPANS)
+        if self._options.tag_column is not None:
+            return found[0]
+        # A list of strings gives the whole text's categories, not spans.
+        lists = (key for key in found if isinstance(fields[key], list))
+        return next((key for key in lists if not isinstance([*fields[key], 0][0], str)), None)
+
+    def _own_sentences(self, line: int, text: str, fields: dict[str, Any]) -> list[Sentence] | None:
+        """The words that our own JSON Lines lists beside the text."""
+        listed = fields.get("sentences")
+        if not (isinstance(listed, list) and listed and isinstance(listed[0], dict)):
+            return None
+        if "offsets" not in listed[0]:
+            return None
+        self._reader.check_length(text, line)
+        given = msgspec.convert(listed, list[_Words])
+        edges = [0, *(edge for s in given for pair in s.offsets for edge in pair), len(text)]
+        if any(a > b for a, b in pairwise(edges)) or any(
+            s.words != [text[a:b] for a, b in s.offsets] or len(s.tags) not in (0, len(s.words))
+            for s in given
+        ):
+            raise self._source.error(line, "`sentences` does not fit the text. Mend or remove it.")
+        tagged = not self._options.ignore_labels
+        relabel = self._reader.filter
+        if relabel.is_active and not are_span_tags(tag for s in given for tag in s.tags):
+            for sentence in given:
+                sentence.tags = [relabel(tag) or "O" for tag in sentence.tags]
+        return [
+            Sentence(s.words, s.tags if tagged else [], [a for a, _ in s.offsets]) for s in given
+        ]

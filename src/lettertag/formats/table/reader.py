@@ -1,0 +1,86 @@
+"""Reading CSV and TSV: deciding whether a row is a word, or a record with a text or a sentence."""
+
+import ast
+import contextlib
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from lettertag.formats import names
+from lettertag.formats.records.reader import Numbered, read_records
+from lettertag.formats.records.spaced import SAMPLE_ROWS, are_spaced
+from lettertag.formats.source import Source
+from lettertag.formats.table.header import Header, find_header
+from lettertag.formats.table.rows import read_rows, sample_columns
+from lettertag.formats.table.word_rows import WordTable
+from lettertag.text.document import Document
+
+_LIST_COLUMNS = (*names.TAGS, *names.SPANS, "sentences", "setaside")
+
+
+def read_table(source: Source) -> Iterator[Document]:
+    source.refuse_lone_returns()
+    header = find_header(source, is_table=True)
+    word = header and _column(
+        source, header, source.options.content_column, names.WORDS + names.TEXTS
+    )
+    if header is None and (chosen := source.options.content_column):
+        raise source.error(1, f"found no header that names a column {chosen!r}. Check the name.")
+    if header is None or word is None:
+        raise source.error(
+            1,
+            "found no header that names a column `word`, `token` or `text`. "
+            "Add one, or name the column with --word-column or --text-column.",
+        )
+    tag = _column(source, header, source.options.tag_column, names.TAGS)
+    sample = sample_columns(source, header)
+    words, tags = list(filter(None, sample[word])), [] if tag is None else sample[tag]
+    are_lists = sum(len(w) > 3 and w.lstrip('"')[:1] == "[" for w in words) > len(words) / 2
+    are_texts = sum(" " in cell for cell in words) > len(words) / 4
+    has_tags = any(tags) and not any("[" in cell[:2] for cell in tags)
+    is_named = word in names.find(header.names, names.WORDS)
+    are_sentences = are_lists or are_spaced(zip(sample[word][:SAMPLE_ROWS], tags, strict=False))
+    if source.options.text_column is not None:
+        are_lists = False
+    elif not are_sentences and (is_named or (has_tags and not are_texts)):
+        return WordTable(source, header, sample, word, tag).read()
+    lists = {*names.find(header.names, _LIST_COLUMNS), tag} - {word}
+    return read_records(
+        source, _records(source, header, word, lists | {word} if are_lists else lists)
+    )
+
+
+def _column(
+    source: Source, header: Header, choice: str | int | None, usual: tuple[str, ...]
+) -> int | None:
+    if choice is None:
+        return next(iter(names.find(header.names, usual)), None)
+    if (place := names.find_chosen(header.names, choice)) is None:
+        raise source.error(header.line, names.no_such_column(choice, header.names))
+    return place
+
+
+def _parse_list(cell: str) -> Any:
+    """A list as JSON or as pandas writes it; any other cell stays as it is."""
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(cell)
+    # NumPy leaves out the commas, and Python would join its strings.
+    if len(cell) < 1_000_000 and not re.search(r"\w'\s+'\w", cell):
+        with (
+            contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            return ast.literal_eval(cell)
+    return cell
+
+
+def _records(
+    source: Source, header: Header, word: int, lists: set[int | None]
+) -> Iterator[Numbered]:
+    keys = [f"{n}_{at + 1}" if n in header.names[:at] else n for at, n in enumerate(header.names)]
+    for line, row in read_rows(source, header, word, one_word_a_row=False):
+        cells = [_parse_list(c) if n in lists and c[:1] == "[" else c for n, c in enumerate(row)]
+        if cells:
+            yield line, dict(zip(keys, cells, strict=True))

@@ -1,0 +1,78 @@
+"""Tables with one word a row."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+
+from lettertag.formats import names
+from lettertag.formats.origins import TableLayout, TableOrigin
+from lettertag.formats.source import Source
+from lettertag.formats.split_words import Found, documents_from
+from lettertag.formats.table.header import Header
+from lettertag.formats.table.rows import read_rows
+from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
+from lettertag.text.document import Document, Sentence
+
+
+def _stays_the_same(ids: list[str]) -> bool:
+    """An id that does is a sentence's; one that changes on every row is a word's."""
+    return sum(later in (earlier, "") for earlier, later in pairwise(ids)) > len(ids) / 3
+
+
+class WordTable:
+    def __init__(
+        self, source: Source, header: Header, sample: list[list[str]], word: int, tag: int | None
+    ) -> None:
+        self._source, self._header = source, header
+        others = [at for at in range(len(header.names)) if at not in (word, tag)]
+        documents = [at for at in names.find(header.names, names.DOCUMENT_IDS) if at in others][:1]
+        sentences = [at for at in names.find(header.names, names.SENTENCE_IDS) if at in others]
+        sentences += [
+            at
+            for at in others
+            if at not in documents
+            and header.names[at].lower().endswith("id")
+            and any(sample[at])
+            and _stays_the_same(sample[at])
+        ]
+        self._has_documents, self._id_columns = bool(documents), documents + sentences[:1]
+        self._layout = TableLayout(header.names, header.delimiter, word, tag, not sentences)
+
+    def read(self) -> Iterator[Document]:
+        origin = partial(TableOrigin, self._layout)
+        return documents_from(self._source, self._found(), origin, one_word_a_line=True)
+
+    def _found(self) -> Iterator[Found]:
+        source, layout, columns = self._source, self._layout, self._id_columns
+        sentence: list[list[str]] = []
+        ids = new_ids = [""] * len(columns)
+        first_line, starts_document = 0, True
+        for line, row in read_rows(source, self._header, layout.word, one_word_a_row=True):
+            if row:  # An id may stand on a sentence's first row only.
+                new_ids = [row[at].strip() or old for at, old in zip(columns, ids, strict=True)]
+            if sentence and (new_ids != ids or (not row and layout.blank_rows)):
+                yield self._sentence(sentence, first_line), starts_document, sentence
+                sentence, starts_document = [], not self._has_documents
+            starts_document |= new_ids[:1] != ids[:1]
+            ids = new_ids
+            if row:
+                first_line = first_line if sentence else line
+                sentence.append(row)
+                if len(sentence) > MAX_DOCUMENT_CHARS // 2:
+                    raise source.error(first_line, f"the sentence that starts here {TOO_LONG}")
+        if sentence:
+            yield self._sentence(sentence, first_line), starts_document, sentence
+
+    def _sentence(self, rows: list[list[str]], line: int) -> Sentence:
+        word, tag = self._layout.word, self._layout.tag
+        words = [row[word].strip(" ") or row[word] for row in rows]
+        for at, cell in enumerate(words, line):
+            if "\n" in cell and self._header.delimiter in cell:
+                raise self._source.error(at, 'a quotation mark is not closed. Write one as """".')
+        tags = (
+            [] if tag is None or self._source.options.ignore_labels else [row[tag] for row in rows]
+        )
+        if tags and not "".join(tags).strip():
+            self._source.note("sentences that nobody has labelled", line)
+            tags = []
+        return Sentence(words, tags, line=line)

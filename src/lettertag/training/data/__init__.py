@@ -1,0 +1,1 @@
+"""From labelled documents to the batches of an epoch."""

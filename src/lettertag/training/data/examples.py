@@ -1,0 +1,139 @@
+"""Training sentences as arrays of numbers, and the batches of one epoch."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain, count, groupby
+
+import numpy as np
+
+from lettertag.arrays import Array
+from lettertag.errors import LettertagError
+from lettertag.limits import MAX_DISTINCT_TAGS, TOO_MANY_TAGS
+from lettertag.runtime.batching import grouped
+from lettertag.text import schemes
+from lettertag.text.document import Document, Sentence, has_span_labels
+from lettertag.training.data.soft_labels import SoftLabels
+from lettertag.training.data.states import bioes_states, legal_bioes_transitions
+from lettertag.training.recipe import Recipe
+
+LONGEST_EXAMPLE = 300
+"""A longer sentence is trained on in pieces."""
+WORD, TARGET = 0, 1
+_RECASINGS = {str.lower: 0.7, str.upper: 0.2, str.capitalize: 0.1}
+
+
+def _pieces(sentence: Sentence, has_spans: bool) -> Iterator[slice]:
+    """Cut between spans, unless a single span is too long."""
+    start, tags = 0, sentence.tags
+    while start < len(tags):
+        end = start + LONGEST_EXAMPLE
+        if has_spans and end < len(tags):
+            end = next((at for at in range(end, start, -1) if tags[at][0] != "I"), end)
+        yield slice(start, end)
+        start = end
+
+
+class Examples:
+    """Each sentence is an array of shape (n_words, 2): the word's number and its target.
+
+    A target is a gold state, or from `len(states)` on a row of the soft labels.
+
+    Args:
+        more_states: To have besides those that the documents need.
+    """
+
+    def __init__(
+        self,
+        documents: list[Document],
+        recipe: Recipe,
+        soft: SoftLabels | None = None,
+        more_states: Sequence[str] = (),
+    ) -> None:
+        self._recipe = recipe
+        self.has_spans = has_span_labels(documents)
+        sentences = [s for document in documents for s in document.sentences if s.tags]
+        self.counts = Counter(word for sentence in sentences for word in sentence.words)
+        self.counts.update(chain.from_iterable(soft.sentences if soft else ()))
+        self.words = [word for word, _ in self.counts.most_common()]
+        written = {tag for s in sentences for tag in s.written_tags or s.tags}
+        if len(written) > MAX_DISTINCT_TAGS:
+            raise LettertagError(f"The training data {TOO_MANY_TAGS}")
+        as_bioes = self.has_spans and recipe.scheme == "bioes"
+        self.states = sorted({*written, *more_states})
+        if as_bioes:
+            tags = list({tag for sentence in sentences for tag in sentence.tags} | {*more_states})
+            self.states = bioes_states({label for *_, label in schemes.decode(tags)})
+        self.legal = np.ones((len(self.states) + 1,) * 2, bool)
+        if as_bioes and recipe.forbid_illegal:
+            self.legal = legal_bioes_transitions(self.states)
+
+        numbers = dict(zip(self.words, count()))
+        self._recasings = [
+            np.array([numbers.setdefault(recase(word), len(numbers)) for word in self.words])
+            for recase in (_RECASINGS if recipe.case_noise else ())
+        ]
+        self.spellings = list(numbers)
+        """The words, then their other cases."""
+        word_ids = numbers.__getitem__
+        state_ids = dict(zip(self.states, count())).__getitem__
+        self.sentences: list[Array] = []
+        self._mentions: defaultdict[str, list[tuple[int, int, int]]] = defaultdict(list)
+        for sentence in sentences:
+            for piece in _pieces(sentence, self.has_spans):
+                words, tags = sentence.words[piece], (sentence.written_tags or sentence.tags)[piece]
+                if as_bioes:
+                    chunks = schemes.decode(sentence.tags[piece])
+                    tags = schemes.encode(chunks, len(words), "BIOES")
+                    for start, end, label in chunks:
+                        self._mentions[label].append((len(self.sentences), start, end))
+                columns = [list(map(word_ids, words)), list(map(state_ids, tags))]
+                self.sentences.append(np.array(columns).T)
+        self._scores = None
+        if soft:
+            sure = np.where(np.eye(len(self.states)), 0, -np.inf).astype(np.float16)
+            self._scores = np.vstack([sure, soft.scores_of(self.states)])
+            targets = count(len(sure))
+            for words in soft.sentences:
+                whole = np.array(list(zip(map(word_ids, words), targets, strict=False)))
+                self.sentences += np.array_split(whole, -(-len(whole) // LONGEST_EXAMPLE))
+
+    def targets(self, numbers: Array) -> Array:
+        """As the CRF's loss takes them."""
+        return numbers if self._scores is None else self._scores[numbers].astype(np.float32)
+
+    def batches(self, rng: np.random.Generator) -> list[list[Array]]:
+        swapped = self._swap_mentions(rng)
+        if self._recasings:
+            self._change_case(swapped, rng)
+        sentences = [swapped[number] for number in rng.permutation(len(swapped))]
+        size = int(self._recipe.batch_size)
+        if self._recipe.batching == "similar":
+            batches = list(grouped(sorted(sentences, key=len), lambda s: len(s) - 1, size))
+        else:
+            runs = [sentences]
+            if self._recipe.batching == "equal":
+                runs = [list(run) for _, run in groupby(sorted(sentences, key=len), len)]
+            batches = [run[at : at + size] for run in runs for at in range(0, len(run), size)]
+        return [batches[number] for number in rng.permutation(len(batches))]
+
+    def _change_case(self, sentences: list[Array], rng: np.random.Generator) -> None:
+        chosen = np.flatnonzero(rng.random(len(sentences)) < self._recipe.case_noise)
+        ways = rng.choice(len(_RECASINGS), len(chosen), p=list(_RECASINGS.values()))
+        for number, way in zip(chosen, ways, strict=True):
+            sentences[number] = changed = sentences[number].copy()
+            changed[:, WORD] = self._recasings[way][changed[:, WORD]]
+
+    def _swap_mentions(self, rng: np.random.Generator) -> list[Array]:
+        """Replace some spans by others of the same label, so that context has to be learned."""
+        swaps = []
+        for mentions in self._mentions.values():
+            chosen = np.flatnonzero(rng.random(len(mentions)) < self._recipe.swap_rate)
+            donors = rng.integers(len(mentions), size=len(chosen))
+            swaps += [(mentions[a], mentions[b]) for a, b in zip(chosen, donors, strict=True)]
+        sentences = list(self.sentences)
+        for (number, start, end), (donor, first, stop) in sorted(swaps, reverse=True):
+            old = sentences[number]
+            sentences[number] = np.vstack(
+                [old[:start], self.sentences[donor][first:stop], old[end:]]
+            )
+        return sentences

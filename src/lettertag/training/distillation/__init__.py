@@ -1,0 +1,1 @@
+"""Learning from a transformer's labels."""

@@ -1,0 +1,110 @@
+"""A teacher's work for one training set, kept in a folder so that each part is done once."""
+
+import json
+import time
+from collections.abc import Callable
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import torch
+import xxhash
+
+from lettertag.arrays import Array
+from lettertag.errors import LettertagError
+from lettertag.staging import staged
+from lettertag.text import schemes
+from lettertag.text.document import Document, has_span_labels
+from lettertag.training.data.split import fingerprint
+from lettertag.training.distillation.teacher import Teacher, tags_of
+from lettertag.training.finetune.rehearsal import labels_in
+from lettertag.training.progress import Progress
+from lettertag.training.vectors.sources import mark_of
+
+
+class Lessons:
+    """Files are named by a checksum of all that went into them, so none is ever stale."""
+
+    def __init__(
+        self,
+        name: str,
+        train: list[Document],
+        folder: Path,
+        *,
+        epochs: int | None,
+        seed: int,
+        device: torch.device,
+        progress: Progress,
+    ) -> None:
+        self._name, self._train, self._folder = name, train, folder
+        self._epochs, self._device, self._progress = epochs, device, progress
+        self._key = _checksum(mark_of(name), fingerprint(train), epochs, seed)
+        self._has_spans = has_span_labels(train)
+
+    @cached_property
+    def _teacher(self) -> Teacher:
+        tuned = self._folder / f"teacher-{self._key}"
+        if tuned.exists():
+            return Teacher(str(tuned), self._device)
+        known = tags_of(self._name)
+        if self._has_spans:
+            known = [label for *_, label in schemes.decode(known)]
+        if set(known) == labels_in(self._train, self._has_spans) and self._epochs is None:
+            self._progress.say(f"{self._name} has these labels already, and is taken as it is.")
+            return Teacher(self._name, self._device)
+        self._progress.say(f"Fine-tuning {self._name} on {self._device.type}.")
+        tags = sorted({tag for doc in self._train for s in doc.sentences for tag in s.tags})
+        teacher = Teacher(self._name, self._device, tags)
+        teacher.fine_tune(self._train, self._epochs, self._progress)
+        with staged(tuned, folder=True) as draft:
+            teacher.save(draft)
+        return teacher
+
+    def _kept(self, path: Path, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+        if not path.exists():
+            content = safetensors.numpy.save(make())
+            with staged(path) as draft:
+                draft.write_bytes(content)
+        try:
+            return safetensors.numpy.load_file(path)
+        except (OSError, safetensors.SafetensorError) as error:
+            raise LettertagError(f"{path} is damaged ({error}). Delete it.") from error
+
+    def labels(self, documents: list[Document], what: str) -> dict[str, Array]:
+        """The `scores` for these words, with the teacher's `tags`, `megabytes` and `seconds`."""
+
+        def make() -> dict[str, Array]:
+            teacher = self._teacher
+            self._progress.say(f"The teacher labels {what}.")
+            started = time.perf_counter()
+            return {
+                "scores": teacher.label(documents, self._progress),
+                "seconds": np.array([time.perf_counter() - started]),
+                "megabytes": np.array([teacher.megabytes]),
+                "tags": np.frombuffer(json.dumps(teacher.tags).encode(), np.uint8),
+            }
+
+        key = _checksum(self._key, fingerprint(documents))
+        return self._kept(self._folder / f"labels-{key}.safetensors", make)
+
+    def as_documents(self, documents: list[Document], labels: dict[str, Array]) -> list[Document]:
+        """The documents' words, with the teacher's best tags."""
+        tags = map(tags_in(labels).__getitem__, labels["scores"].argmax(axis=1).tolist())
+        return [
+            Document.from_words(
+                [s.words for s in document.sentences],
+                [list(islice(tags, len(s.words))) for s in document.sentences],
+            )
+            for document in documents
+        ]
+
+
+def tags_in(labels: dict[str, Array]) -> list[str]:
+    tags: list[str] = json.loads(labels["tags"].tobytes())
+    return tags
+
+
+def _checksum(*parts: object) -> str:
+    return xxhash.xxh3_64_hexdigest(ascii(parts).encode())

@@ -1,0 +1,97 @@
+"""Building the runtime's form of a trained network, and writing the model folder."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+
+from lettertag.arrays import Array
+from lettertag.runtime import folder as files
+from lettertag.runtime.config import ModelConfig
+from lettertag.runtime.decoder import Network
+from lettertag.runtime.graphs import Graph
+from lettertag.runtime.model import encode_words, network_of
+from lettertag.runtime.tables import EncodedTable, Tables, Vectors, flatten
+from lettertag.runtime.vectors import WordIndex
+from lettertag.runtime.words import WordInputs
+from lettertag.training.export.card import model_card
+from lettertag.training.export.graphs import context_graph, word_graph
+from lettertag.training.network import TrainableNetwork
+
+
+class Exported(NamedTuple):
+    tables: Tables
+    vectors: Vectors
+    graphs: dict[str, bytes]
+    weights: dict[str, Array]
+
+    def network(self, config: ModelConfig) -> Network:
+        context = self.graphs.get(files.INT8_CONTEXT_GRAPH, self.graphs[files.CONTEXT_GRAPH])
+        inputs, words = WordInputs(config, self.vectors), Graph(self.graphs[files.WORD_GRAPH])
+        return network_of(inputs, self.tables, words, Graph(context))
+
+
+def export_model(network: TrainableNetwork, frequent: Iterable[str]) -> Exported:
+    """The first of the `frequent` words are stored already encoded."""
+    recipe = network.recipe
+    graphs = {
+        files.WORD_GRAPH: word_graph(network),
+        files.CONTEXT_GRAPH: context_graph(network),
+    }
+    stored = list(islice(dict.fromkeys(frequent), recipe.table_words))
+    word_encoder = Graph(graphs[files.WORD_GRAPH])
+    rows = encode_words(word_encoder, network.current_inputs(), stored, "encoded")
+    table = EncodedTable(WordIndex.build(stored), rows, np.ones(1, np.float32))
+    if recipe.int8:
+        limit = max(float(np.quantile(np.abs(rows[:5000]), 0.9999)), 1e-3)
+        graphs[files.INT8_CONTEXT_GRAPH] = context_graph(network, limit)
+        # The int8 LSTM rounds its input to the same steps, so nothing more is lost.
+        table = EncodedTable(table.index, np.empty(0, np.int8), table.step * (limit / 127.5))
+        table = replace(table, rows=table.rounded(rows))
+    transitions = network.crf.transitions().detach().cpu().numpy()
+    weights = {
+        name: tensor.cpu().numpy()
+        for name, tensor in network.state_dict().items()
+        if not name.startswith("embeddings.")  # They are with the other vectors.
+    }
+    return Exported(Tables(transitions, table), network.embeddings.current(), graphs, weights)
+
+
+class Trained(NamedTuple):
+    config: ModelConfig
+    exported: Exported
+    words: list[str]
+    record: dict[str, Any]
+    split: dict[str, Any] | None
+
+    def write(self, folder: Path) -> None:
+        tables, vectors, graphs, weights = self.exported
+        documents = {
+            files.CONFIG: msgspec.to_builtins(self.config, order="deterministic"),
+            files.VOCABULARY: self.words,
+            files.TRAINING: self.record,
+            files.SPLIT: self.split,
+        }
+        for name, content in documents.items():
+            if content is not None:
+                indent = 1 if name == files.TRAINING else None
+                text = json.dumps(content, indent=indent, separators=(",", ":"))
+                (folder / name).write_text(text, "ascii")
+        for name, graph in graphs.items():
+            (folder / name).write_bytes(graph)
+        arrays_of = {
+            files.TABLES: flatten(tables),
+            files.VECTORS: vectors.flatten(),
+            files.WEIGHTS: weights,
+        }
+        for name, arrays in arrays_of.items():
+            contiguous = {key: np.asarray(array, order="C") for key, array in arrays.items()}
+            (folder / name).write_bytes(safetensors.numpy.save(contiguous))
+        (folder / files.CARD).write_text(model_card(self.config, self.record), "utf-8")
+        files.seal(folder)

@@ -1,0 +1,51 @@
+"""Keeping a model's labels while it learns from a file that does not use them."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from lettertag.runtime.batching import grouped
+from lettertag.runtime.decoder import Decoder
+from lettertag.runtime.model import Model
+from lettertag.runtime.tagger import Tagger
+from lettertag.text import schemes
+from lettertag.text.document import Document, Sentence
+from lettertag.training.data.soft_labels import SoftLabels
+from lettertag.training.devices import find_device, isolated_torch
+from lettertag.training.finetune.generated_text import babble
+
+_REHEARSED_WORDS = 20_000
+
+
+def labels_in(documents: list[Document], has_spans: bool) -> set[str]:
+    tags = {tag for document in documents for s in document.sentences for tag in s.tags}
+    return {label for *_, label in schemes.decode(list(tags))} if has_spans else tags
+
+
+def with_kept_spans(documents: list[Document], base: Tagger, kept: set[str]) -> list[Document]:
+    """Add the base's own spans of the kept labels, where the file has none."""
+
+    def merged(gold: Sentence, guess: Sentence) -> Sentence:
+        if not gold.tags:
+            return gold
+        added = [
+            (start, end, label)
+            for start, end, label in schemes.decode(guess.tags)
+            if label in kept and set(gold.tags[start:end]) == {schemes.OUTSIDE}
+        ]
+        tags = schemes.encode(sorted(schemes.decode(gold.tags) + added), len(gold.words))
+        return replace(gold, tags=tags, written_tags=None) if added else gold
+
+    return [
+        replace(doc, sentences=list(map(merged, doc.sentences, tagged.sentences)), known_spans=None)
+        for doc, tagged in zip(documents, base.tag_many(documents), strict=True)
+    ]
+
+
+def rehearsal(base: Model, seed: int) -> SoftLabels:
+    """A model holds none of its training text, so it labels text of its own making."""
+    with isolated_torch(1, seed, find_device("cpu")):
+        sentences = babble(base, _REHEARSED_WORDS, np.random.default_rng(seed))
+    decoder = Decoder(base.config, base.network(int8=False), jit=True)
+    parts = map(decoder.marginals, grouped(sentences, len, decoder.block_words))
+    scores = np.log(np.vstack(list(parts)).clip(min=1e-12))
+    return SoftLabels(sentences, base.config.states, scores, "the model it started from")

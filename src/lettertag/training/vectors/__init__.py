@@ -1,0 +1,1 @@
+"""Pretrained word vectors, and the words and characters that a model knows."""

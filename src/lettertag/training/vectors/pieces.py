@@ -1,0 +1,44 @@
+"""Taking the table of word pieces out of a Hugging Face encoder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from lettertag import hub
+from lettertag.errors import require_extra
+from lettertag.training.vectors.files import Pretrained
+
+
+@contextmanager
+def using_transformers(name: str) -> Iterator[Any]:
+    """The library, kept quiet about the layers that we leave unused."""
+    require_extra("train", f"Reading {name}", "transformers")
+    import transformers
+
+    logging: Any = transformers.logging
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        with hub.opening(name):
+            yield transformers
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+def read_pieces(name: str) -> Pretrained:
+    """`name` is a folder or an id on the hub. No code of the model's own is run."""
+    with using_transformers(name) as transformers:
+        encoder = transformers.AutoModel.from_pretrained(name, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        splitter = tokenizer.backend_tokenizer
+    splitter.no_padding()
+    splitter.no_truncation()
+    pieces = sorted(splitter.get_vocab().items(), key=lambda item: item[1])
+    words = [word for piece, _ in pieces if (word := piece.lstrip("▁Ġ")).isalpha()]
+    matrix = encoder.get_input_embeddings().weight.detach().float().numpy()
+    return Pretrained(words, np.empty(0, np.int64), matrix, splitter.to_str())
