@@ -1,5 +1,6 @@
 """Label words with character-aware BiLSTM-CRF models."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,10 @@ if TYPE_CHECKING:
     from lettertag.formats import read, write
     from lettertag.runtime.tagger import Tagger, load
     from lettertag.training import distill, train
+
+# These libraries report to their makers unless told otherwise before they are first imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 __all__ = [
