@@ -97,7 +97,9 @@ def test_the_token_the_log_and_sigterm(serving, model):
         assert httpx.get(f"{address}/health", timeout=60).status_code == 200
         assert httpx.get(f"{address}/metrics").status_code == 401
         for header in ("", "Bearer", "Bearer sesam", "Basic !", "sesame"):
-            assert post(url, secret, headers={"Authorization": header}).status_code == 401
+            refusal = post(url, secret, headers={"Authorization": header})
+            reason = "is wrong" if header == "Bearer sesam" else "needs a token"
+            assert (refusal.status_code, reason in refusal.json()["detail"]) == (401, True)
         assert post(url, secret, auth=("anyone", "sesame")).status_code == 200
         body = json.dumps({"text": "Confidential. " * 40_000}).encode()
         head = "POST /tag HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer sesame\r\n"

@@ -10,6 +10,8 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _OPEN_PATHS = ("/", "/page.js", "/page.css", "/health")
+_NO_TOKEN = "This server needs a token. Send it as Authorization: Bearer TOKEN."
+_WRONG_TOKEN = "The token is wrong. Send the one that the server has in LETTERTAG_TOKEN."
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 30)
 
 
@@ -59,6 +61,6 @@ class Gate:
 
         app = self._app
         if not self._admits(scope):
-            reason = {"detail": "Send the server's token, as Authorization: Bearer TOKEN."}
-            app = JSONResponse(reason, 401, {"WWW-Authenticate": "Bearer"})
+            reason = _WRONG_TOKEN if _offered_token(scope) else _NO_TOKEN
+            app = JSONResponse({"detail": reason}, 401, {"WWW-Authenticate": "Bearer"})
         await app(scope, receive, counted)
