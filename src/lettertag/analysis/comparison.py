@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from lettertag.analysis.trials import Data, Trial
+from lettertag.cores import available_threads
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.in_memory import Data as Source
-from lettertag.runtime.tagger import available_threads
 from lettertag.scoring import Scores
 from lettertag.scoring.significance import p_value
 from lettertag.training.data.split import labelled_documents

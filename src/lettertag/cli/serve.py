@@ -5,9 +5,10 @@ from typing import Annotated
 from typer import Option
 
 from lettertag.cli import options
+from lettertag.cores import available_threads
 from lettertag.errors import LettertagError, require_extra
 from lettertag.runtime.model import BUILT_IN
-from lettertag.runtime.tagger import Tagger, available_threads, load
+from lettertag.runtime.tagger import Tagger, load
 
 
 def run(

@@ -9,13 +9,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lettertag.cli import options, terminal
+from lettertag.cores import available_threads
 from lettertag.errors import LettertagError
 from lettertag.formats import Corpus, ReadOptions, write
 from lettertag.formats.folders import files_in
 from lettertag.formats.origins import Record
 from lettertag.formats.registry import format_for_output, format_name
 from lettertag.inputs import STANDARD_INPUT
-from lettertag.runtime.tagger import Tagger, available_threads, load
+from lettertag.runtime.tagger import Tagger, load
 from lettertag.staging import refuse_inputs
 from lettertag.text.document import Document
 

@@ -6,6 +6,7 @@ from itertools import accumulate, chain, pairwise
 
 from msgspec.structs import replace
 
+from lettertag.cores import available_threads
 from lettertag.errors import LettertagError
 from lettertag.runtime import batching
 from lettertag.runtime.answers import AnswerReader
@@ -16,16 +17,6 @@ from lettertag.runtime.model import DEFAULT_MODEL, Model
 from lettertag.text import schemes
 from lettertag.text.document import Document, Sentence, Span, with_words, without_labels
 from lettertag.text.tokenizer import Tokenizer
-
-
-def available_threads(threads: int | None) -> int:
-    """`threads`, or without it the number of cores that this process may use."""
-    if threads is None:
-        can_ask = hasattr(os, "sched_getaffinity")
-        return len(os.sched_getaffinity(0)) if can_ask else os.cpu_count() or 1
-    if threads < 1:
-        raise LettertagError(f"threads must be at least 1, not {threads}.")
-    return threads
 
 
 class Tagger:

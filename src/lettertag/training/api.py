@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from lettertag.cores import available_threads
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.in_memory import Data
 from lettertag.runtime.folder import check_target
-from lettertag.runtime.tagger import Tagger, available_threads, load
+from lettertag.runtime.tagger import Tagger, load
 from lettertag.staging import discard_drafts, staged
 from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.split import Split, load_split

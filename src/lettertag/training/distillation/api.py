@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lettertag.cores import available_threads
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats import read
 from lettertag.formats.in_memory import Data
 from lettertag.hub import is_hub_id
 from lettertag.runtime.batching import grouped
-from lettertag.runtime.tagger import Tagger, available_threads, load
+from lettertag.runtime.tagger import Tagger, load
 from lettertag.scoring import evaluate
 from lettertag.text.annotation import split_anew
 from lettertag.text.convention_learning import learn_conventions
