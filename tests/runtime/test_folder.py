@@ -1,5 +1,8 @@
+import gc
 import json
+import pickle
 import shutil
+import subprocess
 from pathlib import Path
 
 import onnx
@@ -11,6 +14,7 @@ from lettertag.runtime.folder import seal
 from lettertag.runtime.model import Model
 
 SAVED = Path(__file__).parent / "saved"
+TEXT = "Maria Lindqvist wrote to Harbour Bank from Oslo."
 
 
 @pytest.fixture
@@ -39,10 +43,91 @@ def test_damage_to_any_file_is_found(copy, damage):
         path.write_bytes(content)
 
 
-def test_a_newer_format_is_refused(copy):
-    (copy / "manifest.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(LettertagError, match="Upgrade lettertag"):
+@pytest.mark.parametrize(("version", "message"), [(99, "Upgrade lettertag"), (0, "no release")])
+def test_only_a_newer_format_asks_for_an_upgrade(copy, version, message):
+    (copy / "manifest.json").write_text(json.dumps({"format_version": version}))
+    with pytest.raises(LettertagError, match=message):
         lettertag.load(copy)
+
+
+def git(*arguments):
+    author = ["-c", "user.name=A", "-c", "user.email=a@example.org"]
+    subprocess.run(["git", *author, *map(str, arguments)], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("attributes", [False, True])
+def test_a_clone_with_windows_line_ends_opens(model, tmp_path, attributes):
+    """Users' own repositories have no .gitattributes, and ours keeps the bytes as they are."""
+    origin, clone = tmp_path / "origin", tmp_path / "clone"
+    models = {"mine": model, "tests/runtime/saved/old": SAVED / "format-1/model"}
+    for name, folder in models.items():
+        shutil.copytree(folder, origin / name)
+    if attributes:
+        shutil.copy(SAVED.parents[2] / ".gitattributes", origin)
+    git("init", origin)
+    git("-C", origin, "add", ".")
+    git("-C", origin, "commit", "-m", "Add models")
+    git("-c", "core.autocrlf=true", "clone", origin, clone)
+    assert (b"\r\n" in (clone / "tests/runtime/saved/old/training.json").read_bytes()) != attributes
+    for name, folder in models.items():
+        cloned, original = lettertag.load(clone / name), lettertag.load(folder)
+        assert cloned.tag(TEXT) == original.tag(TEXT)
+        assert cloned.model.checksum == original.model.checksum
+
+
+def test_a_model_sealed_with_windows_line_ends_opens_without_them(copy):
+    record = (copy / "training.json").read_bytes()
+    (copy / "training.json").write_bytes(record.replace(b"\n", b"\r\n"))
+    seal(copy)
+    (copy / "training.json").write_bytes(record)
+    assert Model(copy).training == json.loads(record)
+
+
+def test_a_clone_without_its_large_files_is_told_to_fetch_them(copy):
+    (copy / "tables.safetensors").write_text("version https://git-lfs.github.com/spec/v1\n")
+    with pytest.raises(LettertagError, match="git lfs pull"):
+        lettertag.load(copy)
+
+
+@pytest.mark.parametrize("change", ["overwrite", "truncate", "delete"])
+def test_an_open_model_outlives_its_folder(model, copy, tmp_path, change):
+    tagger, untouched = lettertag.load(copy), lettertag.load(model)
+    for path in copy.iterdir():
+        if change == "delete":
+            path.unlink()
+        else:
+            path.write_bytes(bytes(path.stat().st_size if change == "overwrite" else 0))
+    assert tagger.tag(TEXT) == untouched.tag(TEXT)
+    assert tagger.model.training == untouched.model.training
+    assert pickle.loads(pickle.dumps(tagger)).tag(TEXT) == untouched.tag(TEXT)
+    tagger.model.copy_to(tmp_path / "again")
+    assert Model(tmp_path / "again").checksum == untouched.model.checksum
+
+
+def test_a_pickle_never_opens_another_model(copy):
+    pickled = pickle.dumps(Model(copy))
+    gc.collect()
+    assert pickle.loads(pickled).checksum == Model(copy).checksum
+    Model(SAVED / "format-1/model").copy_to(copy)
+    with pytest.raises(LettertagError, match="has changed since"):
+        pickle.loads(pickled)
+
+
+def test_a_process_unpickles_a_tagger_once(model):
+    tagger = lettertag.load(model)
+    first, second = (pickle.loads(pickle.dumps(tagger)) for _ in range(2))
+    assert first is second
+    assert not pickle.loads(pickle.dumps(lettertag.load(model, context=False))).uses_context
+
+
+def test_a_folder_does_not_replace_the_built_in_model_of_its_name(
+    model, tmp_path, monkeypatch, caplog
+):
+    shutil.copytree(model, tmp_path / "en-ner")
+    monkeypatch.chdir(tmp_path)
+    assert "PERSON" in lettertag.load().labels
+    assert "write ./en-ner" in caplog.text
+    assert Model("./en-ner").checksum == Model(Path("en-ner")).checksum == Model(model).checksum
 
 
 def test_a_graph_cannot_read_a_file(copy, tmp_path, monkeypatch):
@@ -58,7 +143,7 @@ def test_a_graph_cannot_read_a_file(copy, tmp_path, monkeypatch):
 @pytest.mark.parametrize("jit", [True, False])
 @pytest.mark.parametrize("name", ["config.json", "context_encoder.int8.onnx", "tables.safetensors"])
 def test_parts_of_another_model_are_refused_even_under_a_new_seal(copy, name, jit):
-    shutil.copy(Model("en-ner").paths[name], copy)
+    (copy / name).write_bytes(Model("en-ner").files[name])
     seal(copy)
     with pytest.raises(LettertagError, match="damaged"):
         lettertag.load(copy, jit=jit)

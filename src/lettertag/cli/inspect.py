@@ -20,7 +20,7 @@ def _candidates(model: Model, among: str) -> list[str]:
 
 
 def run(
-    model: Annotated[Path, Argument(help="The model's folder.")],
+    model: Annotated[str, Argument(help="A folder, a built-in name, or OWNER/NAME on the hub.")],
     words: Annotated[list[str] | None, Argument(help="Any words, seen in training or not.")] = None,
     among: Annotated[
         str, Option(help="Where to look for neighbours: training, vectors, or a file of words.")

@@ -1,8 +1,8 @@
 """The files of a model folder, and the checksums that guard them (docs/architecture.md)."""
 
-import hashlib
-import mmap
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -29,6 +29,7 @@ CARD = "README.md"
 _REQUIRED = (CONFIG, TABLES, VECTORS, WORD_GRAPH, CONTEXT_GRAPH, WEIGHTS, VOCABULARY, TRAINING)
 _OPTIONAL = (INT8_CONTEXT_GRAPH, SPLIT)
 ALL = [MANIFEST, CARD, *_REQUIRED, *_OPTIONAL]
+_LFS_POINTER = b"version https://git-lfs"
 _DTYPES = {"F32": "<f4", "I8": "i1", "U8": "u1", "I32": "<i4", "U64": "<u8"}
 
 
@@ -60,24 +61,65 @@ def check_target(target: Path, *, overwrite: bool) -> None:
     check_output(target, overwrite=overwrite, folder=True)
 
 
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+def _checksum(content: bytes) -> str:
+    return xxhash.xxh3_128_hexdigest(content)
 
 
 def seal(folder: Path) -> None:
     """Write the manifest. The model card is left out, so that it can be edited."""
     names = [*_REQUIRED, *(name for name in _OPTIONAL if (folder / name).exists())]
-    manifest = _Manifest(FORMAT_VERSION, {name: _checksum(folder / name) for name in names})
+    checksums = {name: _checksum((folder / name).read_bytes()) for name in names}
+    manifest = _Manifest(FORMAT_VERSION, checksums)
     (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
 
 
-def verify(folder: Path, vectors_folder: Path) -> dict[str, Path]:
-    """Check every file against the manifest, and give their paths by name."""
+class Contents(NamedTuple):
+    """A model in memory, where nothing that later happens to its folder can change it."""
+
+    format_version: int
+    files: dict[str, bytes]
+    checksum: str
+    """Of all that the manifest covers, wherever it was copied to."""
+
+
+def _as_sealed(name: str, content: bytes) -> Iterator[bytes]:
+    """What a file may have held when it was sealed. Git changes the line ends of text."""
+    yield content
+    if name.endswith(".json"):
+        yield (unix := content.replace(b"\r\n", b"\n"))
+        yield unix.replace(b"\n", b"\r\n")
+
+
+def _read_checked(folder: Path, path: Path, checksum: str | None) -> bytes:
+    if not path.is_file():  # A link to a device would never end.
+        raise damaged(folder, f"{path.name} is missing")
+    content = path.read_bytes()
+    for candidate in _as_sealed(path.name, content):
+        if _checksum(candidate) == checksum:
+            return candidate
+    if content.startswith(_LFS_POINTER):
+        raise LettertagError(f"{path} only points to a file in Git LFS. Run git lfs pull there.")
+    raise damaged(folder, f"{path.name} does not match its checksum")
+
+
+def _read_manifest(folder: Path, content: bytes) -> _Manifest:
+    version = msgspec.json.decode(content, type=_Version).format_version
+    if version > FORMAT_VERSION:
+        raise LettertagError(
+            f"The model {folder} has format_version {version}, and this lettertag reads up to "
+            f"{FORMAT_VERSION}. Upgrade lettertag."
+        )
+    if version < 1:
+        raise damaged(folder, f"no release of lettertag wrote format_version {version}")
+    return msgspec.json.decode(content, type=_Manifest)
+
+
+def read(folder: Path, vectors_folder: Path) -> Contents:
+    """Read every file, and check it against the manifest."""
     if not folder.is_dir():
         raise LettertagError(
             f"There is no model folder {folder}. Name one that lettertag train wrote, "
-            "en-ner, en-pos, or OWNER/NAME on the Hugging Face hub."
+            "a built-in model such as en-ner, or OWNER/NAME on the Hugging Face hub."
         )
     if not (folder / MANIFEST).is_file():
         raise LettertagError(
@@ -86,30 +128,22 @@ def verify(folder: Path, vectors_folder: Path) -> dict[str, Path]:
         )
     name = MANIFEST
     try:
-        content = (folder / MANIFEST).read_bytes()
-        version = msgspec.json.decode(content, type=_Version).format_version
-        if version != FORMAT_VERSION:
-            raise LettertagError(
-                f"The model {folder} has format_version {version}, and this lettertag reads "
-                f"{FORMAT_VERSION}. Upgrade lettertag."
-            )
-        checksums = msgspec.json.decode(content, type=_Manifest).xxh3_128
-        names = {*_REQUIRED, *(set(_OPTIONAL) & set(checksums))}
-        paths = {n: (vectors_folder if n == VECTORS else folder) / n for n in sorted(names)}
-        for name, path in paths.items():
-            if not path.is_file():  # A link to a device would never end.
-                raise damaged(folder, f"{name} is missing")
-            if _checksum(path) != checksums.get(name):
-                raise damaged(folder, f"{name} does not match its checksum")
+        files = {MANIFEST: (folder / MANIFEST).read_bytes()}
+        manifest = _read_manifest(folder, files[MANIFEST])
+        checksums = manifest.xxh3_128
+        for name in sorted({*_REQUIRED, *(set(_OPTIONAL) & set(checksums))}):
+            path = (vectors_folder if name == VECTORS else folder) / name
+            files[name] = _read_checked(folder, path, checksums.get(name))
+        if (folder / (name := CARD)).is_file():
+            files[CARD] = (folder / CARD).read_bytes()
     except (OSError, ValueError, RecursionError) as error:
         raise damaged(folder, f"{name} cannot be read ({error})") from error
-    return paths
+    checksum = xxhash.xxh3_64_hexdigest(msgspec.json.encode(manifest, order="sorted"))
+    return Contents(manifest.format_version, files, checksum)
 
 
-def map_arrays(path: Path) -> dict[str, Array]:
+def view_arrays(content: bytes) -> dict[str, Array]:
     """A safetensors file as read-only views. The safetensors package would copy each array."""
-    with path.open("rb") as file:
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     start = 8 + int.from_bytes(content[:8], "little")
     data = np.frombuffer(content, np.uint8, offset=start)
     return {

@@ -1,30 +1,34 @@
 """Finding and opening a model."""
 
 import json
+import logging
 import os
-import shutil
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import msgspec
-import numpy as np
-import xxhash
 
 from lettertag import hub
 from lettertag.arrays import Array
+from lettertag.errors import LettertagError
 from lettertag.runtime import folder as files
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoder import Network
 from lettertag.runtime.graphs import Graph
-from lettertag.runtime.tables import Tables, Vectors, assemble, flatten
+from lettertag.runtime.tables import Tables, Vectors, assemble
 from lettertag.runtime.words import WordInputs, WordTable
 from lettertag.staging import staged
 
 DEFAULT_MODEL = "en-ner"
 BUILT_IN = (DEFAULT_MODEL, "en-pos")
 BUILT_IN_FOLDER = Path(__file__).resolve().parents[1] / "models"
+
+log = logging.getLogger(__name__)
+_pickled_models: "WeakValueDictionary[tuple[str, str], Model]" = WeakValueDictionary()
+"""Those still open, so that a copy made in this process or a fork needs no folder."""
 
 
 def encode_words(graph: Graph, inputs: WordInputs, words: Sequence[str], output: str) -> Array:
@@ -39,29 +43,57 @@ def network_of(inputs: WordInputs, tables: Tables, words: Graph, context: Graph)
     )
 
 
-def _locate(model: str | os.PathLike[str]) -> Path:
+class _Place(NamedTuple):
+    folder: Path
+    name: str
+    address: str | Path
+    """Finds the same folder from another working directory, or the same commit on the hub."""
+
+
+def _locate(model: str | os.PathLike[str]) -> _Place:
     name = os.fspath(model)
-    if name in BUILT_IN and not Path(name, files.MANIFEST).exists():
-        return BUILT_IN_FOLDER / name
+    has_namesake = name in BUILT_IN and Path(name, files.MANIFEST).exists()
+    if name in BUILT_IN and (isinstance(model, str) or not has_namesake):
+        if has_namesake and Path.cwd() != BUILT_IN_FOLDER:
+            log.warning("Using the built-in %s. For the folder here, write ./%s.", name, name)
+        return _Place(BUILT_IN_FOLDER / name, name, name)
     if isinstance(model, str) and hub.is_hub_id(name):
-        return hub.fetch(name, files.ALL)
-    return Path(name)
+        snapshot = hub.fetch(name, files.ALL)
+        return _Place(snapshot, name, f"{hub.split_revision(name)[0]}@{snapshot.name}")
+    resolved = Path(name).resolve()
+    return _Place(Path(name), resolved.name, resolved)
+
+
+def _reopen(address: str | Path, name: str, checksum: str) -> "Model":
+    if known := _pickled_models.get((name, checksum)):
+        return known
+    model = Model(address)
+    if model.checksum != checksum:
+        raise LettertagError(
+            f"The model {address} has changed since this tagger was pickled. "
+            "Put the old one back, or load the new one."
+        )
+    model.name = name
+    return model
 
 
 class Model:
-    """A folder, a built-in name or an id on the Hugging Face hub, opened."""
+    """A folder, a built-in name or an id on the Hugging Face hub, read into memory.
+
+    Attributes:
+        checksum: Identifies the content, apart from the card.
+        files: Each file's bytes, by name.
+    """
 
     def __init__(self, model: str | os.PathLike[str]) -> None:
-        self.folder = _locate(model)
-        is_built_in = self.folder.resolve().parent == BUILT_IN_FOLDER
-        self._address = self.folder.name if is_built_in else self.folder.resolve()
-        is_fetched = isinstance(model, str) and hub.is_hub_id(model)
-        self.name = os.fspath(model) if is_fetched else self.folder.resolve().name
-        self.paths = files.verify(self.folder, BUILT_IN_FOLDER if is_built_in else self.folder)
+        self.folder, self.name, self._address = _locate(model)
+        self.is_built_in = self.folder.resolve().parent == BUILT_IN_FOLDER
+        vectors_folder = BUILT_IN_FOLDER if self.is_built_in else self.folder
+        self.format_version, self.files, self.checksum = files.read(self.folder, vectors_folder)
         try:
             self.config = msgspec.convert(self._read_json(files.CONFIG), ModelConfig)
-            self.tables: Tables = assemble(Tables, files.map_arrays(self.paths[files.TABLES]))
-            self.vectors = Vectors.assemble(files.map_arrays(self.paths[files.VECTORS]))
+            self.tables: Tables = assemble(Tables, files.view_arrays(self.files[files.TABLES]))
+            self.vectors = Vectors.assemble(files.view_arrays(self.files[files.VECTORS]))
             self._inputs = WordInputs(self.config, self.vectors)
         except (ValueError, KeyError, IndexError, RecursionError) as error:
             raise files.damaged(self.folder, error) from error
@@ -69,31 +101,21 @@ class Model:
             raise files.damaged(self.folder, "its states and transitions differ in number")
         self._word_graph = self._open_graph(files.WORD_GRAPH)
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (self._address,)
-
-    @property
-    def checksum(self) -> str:
-        return xxhash.xxh3_64_hexdigest((self.folder / files.MANIFEST).read_bytes())
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        _pickled_models[self.name, self.checksum] = self
+        return _reopen, (self._address, self.name, self.checksum)
 
     def copy_to(self, target: Path) -> None:
         """Write a folder that stands alone, in place of any model that is there."""
         files.check_target(target, overwrite=True)
-        others = {name: self.folder / name for name in (files.MANIFEST, files.CARD)}
         with staged(target, overwrite=True, folder=True) as draft:
-            for name, path in (self.paths | others).items():
-                if path.is_file():
-                    shutil.copyfile(path, draft / name)
+            for name, content in self.files.items():
+                (draft / name).write_bytes(content)
 
     def network(self, *, int8: bool) -> Network:
-        int8 = int8 and files.INT8_CONTEXT_GRAPH in self.paths
+        int8 = int8 and files.INT8_CONTEXT_GRAPH in self.files
         context = self._open_graph(files.INT8_CONTEXT_GRAPH if int8 else files.CONTEXT_GRAPH)
         return network_of(self._inputs, self.tables, self._word_graph, context)
-
-    def touch_tables(self) -> None:
-        """Map the pages that tagging reads at random, which in one sweep costs far less."""
-        for array in (flatten(self.tables) | self.vectors.flatten()).values():
-            array.reshape(-1).view(np.uint8)[::65_536].sum()
 
     def word_features(self, words: Sequence[str], name: str) -> Array | None:
         """The word encoder's output `characters` or `gate`, or None if the model has none."""
@@ -114,10 +136,10 @@ class Model:
 
     def _read_json(self, name: str) -> Any:
         # Not msgspec, which refuses the lone surrogates that words may hold.
-        return json.loads(self.paths[name].read_bytes())
+        return json.loads(self.files[name])
 
     def _open_graph(self, name: str) -> Graph:
         try:
-            return Graph(self.paths[name].read_bytes())
+            return Graph(self.files[name])
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise files.damaged(self.folder, f"{name} does not load ({error})") from error

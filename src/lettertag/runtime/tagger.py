@@ -1,7 +1,9 @@
 """The tagger that users call."""
 
 import os
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 
 from msgspec.structs import replace
@@ -146,7 +148,7 @@ def _count_words(sentence: Sequence[str]) -> int:
 
 
 class _SavedTagger(Tagger):
-    """Pickles as its folder and options, so that it can be handed to other processes."""
+    """Pickles as its address, checksum and options, so that it can be handed to other processes."""
 
     def __init__(
         self, model: Model, threads: int, int8: bool, context: bool, min_score: float, jit: bool
@@ -156,8 +158,6 @@ class _SavedTagger(Tagger):
         network = model.network(int8=int8)
         super().__init__(config, network, threads=threads, min_score=min_score, jit=jit)
         self._arguments = (model, threads, int8, context, min_score, jit)
-        if jit:
-            model.touch_tables()
         # This also loads the compiled loops and grows the buffers before the first call.
         trial = [["."] * 31 + ["Warm~up"]] * 16 if jit else [["."]]
         try:
@@ -165,8 +165,14 @@ class _SavedTagger(Tagger):
         except Exception as error:  # Parts that do not fit each other can fail in any way.
             raise damaged(model.folder, f"its parts do not work together ({error})") from error
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), self._arguments
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        return _unpickle, (pickle.dumps(self._arguments),)
+
+
+@lru_cache(maxsize=4)
+def _unpickle(arguments: bytes) -> Tagger:
+    """A pool sends the tagger with every task, and a worker opens it once."""
+    return _SavedTagger(*pickle.loads(arguments))
 
 
 def load(
@@ -181,8 +187,8 @@ def load(
     """Open a model.
 
     Args:
-        model: A folder, `owner/name` on the Hugging Face hub, or one of the built-in models:
-            `en-ner`, the default, and `en-pos`.
+        model: A folder, `owner/name` or `owner/name@revision` on the Hugging Face hub, or one of
+            the built-in models: `en-ner`, the default, and `en-pos`.
         threads: How many to use on large inputs; all cores by default.
         int8: False runs the BiLSTM in float32.
         context: False tags each sentence without regard to the rest of its document.

@@ -1,4 +1,4 @@
-"""Word lists and word vectors as plain arrays, usable straight from a memory-mapped file."""
+"""Word lists and word vectors as plain arrays, usable straight from a file's bytes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

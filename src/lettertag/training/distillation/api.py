@@ -138,7 +138,7 @@ def distill(
     started = time.perf_counter()
     tagged = list(cold.tag_many(tested))
     speed = count_words(tested) / (time.perf_counter() - started)
-    size = sum(path.stat().st_size for path in tagger.model.paths.values()) / 1e6
+    size = sum(map(len, tagger.model.files.values())) / 1e6
     theirs, ours = (evaluate(tested, d, metric=metric, quiet=True) for d in (predicted, tagged))
     return Distilled(
         tagger,

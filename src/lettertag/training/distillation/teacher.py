@@ -19,7 +19,7 @@ from lettertag.text.document import Document
 from lettertag.training.devices import has_bfloat16
 from lettertag.training.optimizers import rise_and_fall
 from lettertag.training.progress import Progress
-from lettertag.training.vectors.pieces import using_transformers
+from lettertag.training.vectors.pieces import from_pretrained, using_transformers
 
 _WINDOW_PIECES = 126
 _BATCH_WINDOWS = 8
@@ -46,13 +46,10 @@ class Teacher:
         options: dict[str, Any] = {"attn_implementation": "eager"} if device.type == "cuda" else {}
         if new_tags:
             options |= {"id2label": dict(enumerate(new_tags)), "ignore_mismatched_sizes": True}
-        with using_transformers(name) as transformers:
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-                name, trust_remote_code=False
-            )
-            self._model = transformers.AutoModelForTokenClassification.from_pretrained(
-                name, trust_remote_code=False, dtype=torch.float32, **options
-            ).to(device)
+        self._tokenizer = from_pretrained("AutoTokenizer", name)
+        self._model = from_pretrained(
+            "AutoModelForTokenClassification", name, dtype=torch.float32, **options
+        ).to(device)
         self._device = device
         self.tags = [tag for _, tag in sorted(self._model.config.id2label.items())]
         self.megabytes = 4 * sum(parameter.numel() for parameter in self._model.parameters()) / 1e6
@@ -158,7 +155,6 @@ def _padded_length(window: _Window) -> int:
 
 def tags_of(name: str) -> list[str]:
     """Those of a model that is fine-tuned for labelling words already; none for another."""
-    with using_transformers(name) as transformers:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    config = from_pretrained("AutoConfig", name)
     is_tagger = any("TokenClassification" in kind for kind in config.architectures or ())
     return list(config.id2label.values()) if is_tagger else []

@@ -26,7 +26,7 @@ def babble(model: Model, n_words: int, rng: np.random.Generator) -> list[list[st
     words = model.vocabulary["training"][:_VOCABULARY]
     in_batch = np.minimum(1, _SURE_RANK / np.arange(1, len(words) + 1))
     chosen = rng.choice(len(words), (n_words // _LENGTH, _LENGTH), p=in_batch / in_batch.sum())
-    weights = safetensors.torch.load_file(model.paths[files.WEIGHTS])
+    weights = safetensors.torch.load(model.files[files.WEIGHTS])
     if any(name.startswith("language_model.") for name in weights):
         encoded = torch.from_numpy(model.network(int8=False).encode_words(words))
         width = weights["context_encoder.lstm.recurrent"].shape[2]

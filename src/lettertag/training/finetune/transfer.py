@@ -57,7 +57,7 @@ def _state_mixtures(base: Model, examples: Examples, keeps_labels: bool) -> tupl
 def take_weights(
     network: TrainableNetwork, base: Model, examples: Examples, *, keeps_labels: bool
 ) -> None:
-    weights: dict[str, Any] = safetensors.torch.load_file(base.paths[files.WEIGHTS])
+    weights: dict[str, Any] = safetensors.torch.load(base.files[files.WEIGHTS])
     output = f"context_encoder.output.{len(network.context_encoder.output) - 1}"
     mixtures, shifts = (
         torch.from_numpy(part).float() for part in _state_mixtures(base, examples, keeps_labels)

@@ -30,12 +30,19 @@ def using_transformers(name: str) -> Iterator[Any]:
             logging.enable_progress_bar()
 
 
-def read_pieces(name: str) -> Pretrained:
+def from_pretrained(auto_class: str, name: str, **options: Any) -> Any:
     """`name` is a folder or an id on the hub. No code of the model's own is run."""
+    source, revision = hub.split_revision(name)
     with using_transformers(name) as transformers:
-        encoder = transformers.AutoModel.from_pretrained(name, trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        splitter = tokenizer.backend_tokenizer
+        return getattr(transformers, auto_class).from_pretrained(
+            source, revision=revision or "main", trust_remote_code=False, **options
+        )
+
+
+def read_pieces(name: str) -> Pretrained:
+    encoder = from_pretrained("AutoModel", name)
+    with hub.opening(name):  # Not every tokenizer has this form.
+        splitter = from_pretrained("AutoTokenizer", name).backend_tokenizer
     splitter.no_padding()
     splitter.no_truncation()
     pieces = sorted(splitter.get_vocab().items(), key=lambda item: item[1])
