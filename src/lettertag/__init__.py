@@ -1,10 +1,10 @@
 """Label words with character-aware BiLSTM-CRF models."""
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from lettertag.errors import LettertagError
+from lettertag.telemetry import turn_off_telemetry
 from lettertag.text.document import Document, Sentence, Span
 
 if TYPE_CHECKING:
@@ -13,9 +13,7 @@ if TYPE_CHECKING:
     from lettertag.runtime.tagger import Tagger, load
     from lettertag.training import distill, train
 
-# These libraries report to their makers unless told otherwise before they are first imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+turn_off_telemetry()
 
 __version__ = "0.1.0"
 __all__ = [

@@ -1,5 +1,7 @@
 """Learning curves and the gate's heat map."""
 
+import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
@@ -20,19 +22,33 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def _figure(path: Path, size: tuple[float, float], overwrite: bool) -> Iterator["Figure"]:
+def _matplotlib() -> Iterator[Any]:
+    """The library, with its own fonts only, and its list of them kept out of the home folder."""
     require_extra("train", "Plotting", "matplotlib")
-    import matplotlib
-    from matplotlib.figure import Figure
+    with tempfile.TemporaryDirectory(prefix="lettertag-") as folder:
+        wanted = {"MPLCONFIGDIR": folder, "MPL_IGNORE_SYSTEM_FONTS": "1"}
+        added = {name: value for name, value in wanted.items() if name not in os.environ}
+        os.environ.update(added)
+        try:
+            import matplotlib.figure
 
+            yield matplotlib
+        finally:
+            for name in added:
+                del os.environ[name]
+
+
+@contextmanager
+def _figure(path: Path, size: tuple[float, float], overwrite: bool) -> Iterator["Figure"]:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise LettertagError(f"Cannot draw {path}. End its name in .png, .svg or .pdf.")
     # Without parse_math, a word with $ in it stays text.
     with (
+        _matplotlib() as matplotlib,
         staged(path, overwrite=overwrite) as draft,
         matplotlib.rc_context({"text.parse_math": False}),
     ):
-        figure = Figure(figsize=size, dpi=110, layout="constrained")
+        figure = matplotlib.figure.Figure(figsize=size, dpi=110, layout="constrained")
         yield figure
         figure.savefig(draft, format=path.suffix[1:].lower())
 

@@ -6,6 +6,9 @@ import onnxruntime
 
 from lettertag.arrays import Array
 
+# ORT_DISABLE_TELEMETRY does not reach Windows' TraceLogging, or a library imported before us.
+onnxruntime.disable_telemetry_events()
+
 
 class Graph:
     """One graph on one thread. Callers bring their own threads, which also keeps forks safe."""

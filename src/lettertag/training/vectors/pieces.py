@@ -1,5 +1,6 @@
 """Taking the table of word pieces out of a Hugging Face encoder."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,6 +16,8 @@ from lettertag.training.vectors.files import Pretrained
 def using_transformers(name: str) -> Iterator[Any]:
     """The library, kept quiet about the layers that we leave unused."""
     require_extra("train", f"Reading {name}", "transformers")
+    # Otherwise it asks a web service to convert any model that has no safetensors.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     import transformers
 
     logging: Any = transformers.logging
