@@ -35,7 +35,7 @@ def _server(*arguments: object) -> Iterator[int]:
 def _post_all(port: int, bodies: list[object], clients: int) -> tuple[float, list[float], int]:
     """The seconds in all and for each request, and the errors. A client library would take more
     of the machine than the server does."""
-    head = b"POST /tag HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n"
+    head = b"POST /tag HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
     requests = iter([head % len(body) + body for body in map(str.encode, map(json.dumps, bodies))])
     waits, errors = [], []
 

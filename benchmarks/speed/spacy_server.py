@@ -9,7 +9,7 @@ import peers
 
 from lettertag import Document, Span
 from lettertag.integrations.server.app import create_app
-from lettertag.integrations.server.serving import serve
+from lettertag.integrations.server.serving import listen, serve
 
 
 class SpacyTagger:
@@ -22,4 +22,5 @@ class SpacyTagger:
 
 
 logging.basicConfig(level=logging.INFO, format="%(message)s")
-serve(create_app({"spacy": SpacyTagger(sys.argv[1])}, token=None, threads=1), "127.0.0.1", 0)
+app = create_app({"spacy": SpacyTagger(sys.argv[1])}, token=None, threads=1)
+serve(app, listen("127.0.0.1", 0))

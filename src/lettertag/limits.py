@@ -8,6 +8,9 @@ MAX_WHOLE_BYTES = 500_000_000
 MAX_DISTINCT_TAGS = 1_000
 MAX_REQUEST_BYTES = 10_000_000
 MAX_REQUEST_TEXTS = 100_000
+MAX_BATCH_BYTES = 250_000_000
+MAX_BATCH_TASKS = 1_000_000
+"""Label Studio sends all selected tasks at once. These two are its own limits on an import."""
 
 TOO_LONG = (
     f"is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters a document. "

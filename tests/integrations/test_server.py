@@ -102,7 +102,7 @@ def test_the_token_the_log_and_sigterm(serving, model):
             assert (refusal.status_code, reason in refusal.json()["detail"]) == (401, True)
         assert post(url, secret, auth=("anyone", "sesame")).status_code == 200
         body = json.dumps({"text": "Confidential. " * 40_000}).encode()
-        head = "POST /tag HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer sesame\r\n"
+        head = "POST /tag HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer sesame\r\n"
         head += f"Expect: 100-continue\r\nContent-Length: {len(body)}\r\n\r\n"
         with socket.create_connection(("127.0.0.1", httpx.URL(address).port)) as connection:
             connection.sendall(head.encode())

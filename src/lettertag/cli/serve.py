@@ -1,5 +1,6 @@
 import os
 import re
+from functools import partial
 from typing import Annotated
 
 from typer import Option
@@ -18,14 +19,27 @@ def run(
     ] = None,
     host: Annotated[str, Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
-    threads: options.Threads = None,
+    allow_host: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Answer to this name too, such as a proxy's. Repeatable."),
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        Option(metavar="URL", help="Let this site's pages call the server. Repeatable."),
+    ] = None,
+    workers: Annotated[int, Option(min=1, help="Processes. Each keeps a core busy.")] = 1,
+    threads: Annotated[
+        int | None, Option(min=1, help="For each worker.", show_default="its share of the cores")
+    ] = None,
     context: options.Context = True,
     min_score: options.MinScore = 0.0,
 ) -> None:
     """Tag over HTTP, with a page to try it. Set LETTERTAG_TOKEN to demand a bearer token."""
-    require_extra("serve", "Serving", "fastapi", "uvicorn", "prometheus_client")
+    require_extra("serve", "Serving", "fastapi", "uvicorn", "httptools", "prometheus_client")
     from lettertag.integrations.server.app import create_app
-    from lettertag.integrations.server.serving import serve
+    from lettertag.integrations.server.serving import listen, serve
+    from lettertag.integrations.server.visitors import Visitors
+    from lettertag.integrations.server.workers import serve_with_workers
 
     if (token := os.environ.get("LETTERTAG_TOKEN")) is not None and not token.strip():
         raise LettertagError("LETTERTAG_TOKEN is empty. Set it to a secret, or unset it.")
@@ -35,5 +49,17 @@ def run(
         if (name := re.sub(r"[^\w.-]", "-", tagger.model.name)) in taggers:
             raise LettertagError(f"Two models are called {name}. Rename the folder of one.")
         taggers[name] = tagger
-    app = create_app(taggers, token=token and token.strip(), threads=available_threads(threads))
-    serve(app, host, port)
+    with listen(host, port) as listener:
+        make_app = partial(
+            create_app,
+            taggers,
+            token=token and token.strip(),
+            threads=threads or max(available_threads(None) // workers, 1),
+            visitors=Visitors.of(
+                host, listener.getsockname()[0], allow_host or (), allow_origin or ()
+            ),
+        )
+        if workers == 1:
+            serve(make_app(), listener)
+        else:
+            serve_with_workers(make_app, listener, workers)

@@ -1,6 +1,7 @@
 """The routes."""
 
 import json
+import logging
 from collections.abc import Callable, Mapping
 from importlib import resources
 from typing import Any
@@ -8,59 +9,94 @@ from typing import Any
 import msgspec
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
+from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 
 from lettertag import __version__
 from lettertag.errors import LettertagError
 from lettertag.integrations.server import hugging_face, label_studio, tagging
-from lettertag.integrations.server.admission import Admission
-from lettertag.integrations.server.gate import Gate
+from lettertag.integrations.server.admission import Admission, Job
+from lettertag.integrations.server.gate import add_gate
+from lettertag.integrations.server.metrics import Counting, Metrics
+from lettertag.integrations.server.visitors import Visitors
+from lettertag.limits import MAX_BATCH_BYTES
 from lettertag.runtime.tagger import Tagger
 
-_PAGE_FILES = {
-    "/": ("index.html", "text/html"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/page.css": ("page.css", "text/css"),
-}
+log = logging.getLogger(__name__)
+_PAGE_KINDS = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 _PAGE_HEADERS = {
+    "Cache-Control": "no-cache",
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"description": "The body is not JSON."},
     401: {"description": "The server has a token, and it was not sent."},
+    403: {"description": "The request's Host or Origin is not allowed."},
     404: {"description": "There is no such model."},
-    413: {"description": "The body is over 10 MB."},
+    408: {"description": "The request came too slowly."},
+    413: {"description": "The body is over 10 MB, or 250 MB for Label Studio's tasks."},
     422: {"description": "The body has the wrong shape."},
     503: {"description": "The server is busy."},
 }
-_POSTS: list[tuple[str, str, Any, Callable[[Tagger, Any], Any]]] = [
-    ("/tag", "Tag a text, or a list of texts", tagging.Tagging, tagging.tag),
-    ("", "Hugging Face's token classification", hugging_face.Inference, hugging_face.classify),
-    ("/predict", "Label Studio: pre-label tasks", label_studio.Prediction, label_studio.predict),
-    ("/setup", "Label Studio: connect", label_studio.Setup, label_studio.set_up),
-    ("/webhook", "Label Studio: events, which are ignored", label_studio.Setup, lambda *_: {}),
+_PREDICT = Job(
+    label_studio.Prediction,
+    label_studio.predict,
+    streams=True,
+    most_bytes=MAX_BATCH_BYTES,
+    object_hook=label_studio.without_history,
+)
+_POSTS = [
+    ("/tag", "Tag a text, or a list of texts", Job(tagging.Tagging, tagging.tag)),
+    ("", "Hugging Face's token classification", Job(hugging_face.Inference, hugging_face.classify)),
+    ("/predict", "Label Studio: pre-label tasks", _PREDICT),
+    ("/setup", "Label Studio: connect", Job(label_studio.Setup, label_studio.set_up)),
+    ("/webhook", "Label Studio: events, which are ignored", Job(label_studio.Setup, lambda *_: {})),
 ]
 
 
-def create_app(taggers: Mapping[str, Tagger], *, token: str | None, threads: int) -> FastAPI:
+def _page_files() -> dict[str, Response]:
+    return {
+        f"/{file.name.removesuffix('index.html')}": Response(
+            file.read_bytes(), headers=_PAGE_HEADERS, media_type=kind
+        )
+        for file in resources.files(__package__).joinpath("page").iterdir()
+        if (kind := _PAGE_KINDS.get(file.name.rpartition(".")[2]))
+    }
+
+
+def create_app(
+    taggers: Mapping[str, Tagger],
+    *,
+    token: str | None,
+    threads: int,
+    visitors: Visitors | None = None,
+    metrics: Metrics | None = None,
+) -> FastAPI:
     """The first tagger answers at the root, and each at `/models/NAME`."""
     if not taggers:
         raise LettertagError("Give at least one model to serve.")
     # FastAPI's documentation pages load scripts from elsewhere.
     app = FastAPI(title="lettertag", version=__version__, docs_url=None, redoc_url=None)
     registry, admission, first = CollectorRegistry(), Admission(threads), next(iter(taggers))
-    app.add_middleware(Gate, token=token, registry=registry)
+    metrics, page = metrics or Metrics(), _page_files()
+    registry.register(metrics)
+    add_gate(app, visitors or Visitors(), token, open_paths=[*page, "/health"])
+    app.add_middleware(Counting, metrics=metrics)
 
     def tagger_for(request: Request) -> Tagger:
         if (name := request.path_params.get("model", first)) not in taggers:
             raise HTTPException(404, "There is no such model. GET /models lists them.")
         return taggers[name]
 
-    def endpoint(shape: Any, work: Callable[[Tagger, Any], Any]) -> Callable[..., Any]:
+    def endpoint(job: Job) -> Callable[..., Any]:
         async def answer(request: Request) -> Response:
-            tagger = tagger_for(request)
-            return await admission.answer(request, shape, lambda body: work(tagger, body))
+            try:
+                return await admission.answer(request, job, tagger_for(request))
+            except HTTPException as refusal:
+                if job is _PREDICT:  # Label Studio tells its user that all went well.
+                    log.warning("Label Studio's tasks got no predictions. %s", refusal.detail)
+                raise
 
         return answer
 
@@ -68,21 +104,21 @@ def create_app(taggers: Mapping[str, Tagger], *, token: str | None, threads: int
         tagger_for(request)
         return {"status": "UP"}
 
-    shapes = [*(shape for _, _, shape, _ in _POSTS), tagging.Tagged | list[tagging.Tagged]]
+    shapes = [*(job.shape for _, _, job in _POSTS), tagging.Tagged | list[tagging.Tagged]]
     (*bodies, tagged), schemas = msgspec.json.schema_components(
         shapes, ref_template="#/components/schemas/{name}"
     )
     model = {"name": "model", "in": "path", "required": True, "schema": {"enum": list(taggers)}}
     for prefix, parameters in ("", []), ("/models/{model}", [model]):
-        for (path, summary, shape, work), body in zip(_POSTS, bodies, strict=True):
-            answer = {"application/json": {"schema": tagged if shape is tagging.Tagging else {}}}
+        for (path, summary, job), body in zip(_POSTS, bodies, strict=True):
+            answer = {"application/json": {"schema": tagged if path == "/tag" else {}}}
             request = {"required": True, "content": {"application/json": {"schema": body}}}
             app.post(
                 prefix + path or "/",
                 summary=summary,
                 responses={200: {"content": answer}, **_REFUSALS},
                 openapi_extra={"requestBody": request, "parameters": parameters},
-            )(endpoint(shape, work))
+            )(endpoint(job))
         app.get(f"{prefix}/health", responses=_REFUSALS, openapi_extra={"parameters": parameters})(
             health
         )
@@ -95,14 +131,14 @@ def create_app(taggers: Mapping[str, Tagger], *, token: str | None, threads: int
         ]
         return Response(json.dumps(listed), media_type="application/json")
 
-    @app.get("/metrics", summary="For Prometheus", response_class=PlainTextResponse)
-    async def metrics() -> Response:
+    @app.get("/metrics", summary="For Prometheus", name="metrics", response_class=PlainTextResponse)
+    async def report() -> Response:
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
-    for path, (name, kind) in _PAGE_FILES.items():
-        content = resources.files(__package__).joinpath("page", name).read_bytes()
-        app.add_route(path, Response(content, headers=_PAGE_HEADERS, media_type=kind), ["GET"])  # type: ignore[arg-type]
+    for path, response in page.items():
+        app.add_route(path, response, ["GET"])  # type: ignore[arg-type]
     description = app.openapi()
+    metrics.name_routes([route.path for route in app.routes if isinstance(route, APIRoute)])
     description["components"] = {"schemas": schemas}
     app.openapi = lambda: description  # type: ignore[method-assign]
     return app

@@ -1,18 +1,21 @@
-"""What every request passes: the token check, and the counting for Prometheus."""
+"""What a request must pass: the check of where it comes from, and then the token."""
 
 import base64
+import logging
 import secrets
-import time
 
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
-from prometheus_client import CollectorRegistry, Counter, Histogram
 from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-_OPEN_PATHS = ("/", "/page.js", "/page.css", "/health")
+from lettertag.integrations.server.visitors import Visitors
+
+log = logging.getLogger(__name__)
 _NO_TOKEN = "This server needs a token. Send it as Authorization: Bearer TOKEN."
 _WRONG_TOKEN = "The token is wrong. Send the one that the server has in LETTERTAG_TOKEN."
-_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 30)
+_MOST_LOGGED = 20
 
 
 def _offered_token(scope: Scope) -> bytes:
@@ -27,40 +30,48 @@ def _offered_token(scope: Scope) -> bytes:
         return b""
 
 
-class Gate:
-    def __init__(self, app: ASGIApp, token: str | None, registry: CollectorRegistry) -> None:
-        self._app, self._token = app, token and token.encode()
-        self._requests = Counter(
-            "lettertag_requests", "Requests answered.", ["route", "status"], registry=registry
-        )
-        self._seconds = Histogram(
-            "lettertag_request_seconds",
-            "From a request's start to its answer.",
-            ["route"],
-            registry=registry,
-            buckets=_SECONDS,
-        )
+class _TokenCheck:
+    def __init__(self, app: ASGIApp, token: str, open_paths: list[str]) -> None:
+        self._app, self._token, self._open_paths = app, token.encode(), open_paths
 
     def _admits(self, scope: Scope) -> bool:
-        if not self._token or (scope["method"] == "GET" and scope["path"] in _OPEN_PATHS):
-            return True
-        return secrets.compare_digest(_offered_token(scope), self._token)
+        is_open = scope["method"] == "GET" and scope["path"] in self._open_paths
+        return is_open or secrets.compare_digest(_offered_token(scope), self._token)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-        started = time.perf_counter()
-
-        async def counted(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                # The route's pattern, not the path, which a client could fill with anything.
-                route = getattr(scope.get("route"), "path", "other")
-                self._requests.labels(route, message["status"]).inc()
-                self._seconds.labels(route).observe(time.perf_counter() - started)
-            await send(message)
-
         app = self._app
-        if not self._admits(scope):
+        if scope["type"] == "http" and not self._admits(scope):
             reason = _WRONG_TOKEN if _offered_token(scope) else _NO_TOKEN
             app = JSONResponse({"detail": reason}, 401, {"WWW-Authenticate": "Bearer"})
-        await app(scope, receive, counted)
+        await app(scope, receive, send)
+
+
+class _VisitorCheck:
+    def __init__(self, app: ASGIApp, visitors: Visitors) -> None:
+        self._app, self._visitors = app, visitors
+        self._logged: set[str] = set()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] == "http" and (reason := self._visitors.refusal(Headers(scope=scope))):
+            # Neither Label Studio nor another site's page can show the reason.
+            if reason not in self._logged and len(self._logged) < _MOST_LOGGED:
+                self._logged.add(reason)
+                log.warning("Refused a request. %s", reason)
+            app = JSONResponse({"detail": reason}, 403)
+        await app(scope, receive, send)
+
+
+def add_gate(app: FastAPI, visitors: Visitors, token: str | None, open_paths: list[str]) -> None:
+    """What is added last comes first. A browser's preflight has no token, so CORS precedes it."""
+    if token:
+        app.add_middleware(_TokenCheck, token=token, open_paths=open_paths)
+    if visitors.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=sorted(visitors.origins),
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After"],
+        )
+    app.add_middleware(_VisitorCheck, visitors=visitors)

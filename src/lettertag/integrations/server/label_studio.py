@@ -1,28 +1,23 @@
 """Label Studio's protocol for machine-learning backends."""
 
-from typing import Any, NamedTuple
-from xml.etree import ElementTree
+import logging
+from collections.abc import Iterator
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from lettertag.errors import LettertagError
+from lettertag.formats.records.json_stream import to_json
 from lettertag.formats.records.label_studio import region
+from lettertag.integrations.server.label_config import Interface, read_interfaces
+from lettertag.limits import MAX_BATCH_TASKS, MAX_DOCUMENT_CHARS
+from lettertag.runtime.batching import grouped
 from lettertag.runtime.tagger import Tagger
+from lettertag.text.document import Document
 from lettertag.text.highlighting import labelled_stretches
 
-# Label Studio's own template has PER, ORG and LOC, and the built-in model has OntoNotes' names.
-_OTHER_NAMES = {
-    "person": ["per"],
-    "per": ["person"],
-    "org": ["organization", "organisation"],
-    "gpe": ["loc", "location", "place"],
-    "fac": ["loc", "location", "place"],
-    "loc": ["location", "place"],
-}
-
-
-class Task(Struct):
-    data: dict[str, Any]
+log = logging.getLogger(__name__)
+_PIECE_CHARS = 250_000
+_TASK_CHARS = 50  # A task with no text is some work too.
 
 
 class Setup(Struct):
@@ -32,63 +27,79 @@ class Setup(Struct):
 
 
 class Prediction(Struct):
-    tasks: list[Task]
+    tasks: Annotated[list[Any], Meta(max_length=MAX_BATCH_TASKS)]
+    """Each holds its text in `data`. One that does not gets an empty prediction."""
     label_config: str | None = None
 
 
-class _Interface(NamedTuple):
-    from_name: str
-    to_name: str
-    field: str
-    labels: dict[str, str]
-    """The project's name for each of the model's labels that it has."""
+class _Task(Struct):
+    data: dict[str, Any]
+    texts: dict[Interface, str]
 
 
-def _interface(config: str | None, labels: list[str]) -> _Interface:
-    if not config:
-        return _Interface("label", "text", "text", {label: label for label in labels})
-    if "<!ENTITY" in config:
-        raise LettertagError("The labelling config defines XML entities. Remove them.")
-    try:
-        root = ElementTree.fromstring(config)
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise LettertagError(f"The labelling config is not valid XML: {error}") from error
-    texts = {text.get("name"): text for text in root.iter("Text")}
-    control = next((c for c in root.iter("Labels") if c.get("toName") in texts), None)
-    if control is None or (text := texts[control.get("toName")]).get("valueType") == "url":
-        raise LettertagError("The labelling config needs <Labels> on a <Text> held in the task.")
-    choices: dict[str, str] = {}
-    for choice in control.iter("Label"):
-        value = choice.get("value", "")
-        for name in [*choice.get("predicted_values", "").split(","), value]:
-            choices[name.strip().lower()] = choice.get("alias", value)
-    renamed = {
-        label: choices[name]
-        for label in labels
-        for name in reversed([label.lower(), *_OTHER_NAMES.get(label.lower(), ())])
-        if name in choices
-    }
-    field = text.get("value", "").removeprefix("$")
-    return _Interface(control.get("name", ""), text.get("name", ""), field, renamed)
+def without_history(fields: dict[str, Any]) -> dict[str, Any]:
+    """Drops a task's earlier labels as it is parsed. They can be many times its text's size."""
+    is_task = "data" in fields and "annotations" in fields and "predictions" in fields
+    return {"data": fields["data"]} if is_task else fields
+
+
+def _version(tagger: Tagger) -> str:
+    """Label Studio asks again only about tasks that have no prediction of this version."""
+    return f"lettertag {tagger.model.name} {tagger.model.checksum}"
 
 
 def set_up(tagger: Tagger, request: Setup) -> dict[str, str]:
-    return {"model_version": f"lettertag {tagger.model.name}"}
+    return {"model_version": _version(tagger)}
 
 
-def predict(tagger: Tagger, request: Prediction) -> dict[str, Any]:
-    interface = _interface(request.label_config, tagger.labels)
-    # Tasks that were imported from plain text have the second key.
-    texts = [t.data.get(interface.field, t.data.get("$undefined$")) for t in request.tasks]
-    results = []
-    for document in tagger.tag_many(text if isinstance(text, str) else "" for text in texts):
-        spans = [span for span in labelled_stretches(document) if span.label in interface.labels]
-        regions = [
-            region(number, document.text, s.start, s.end, interface.labels[s.label], *interface[:2])
-            | {"score": s.score}
-            for number, s in enumerate(spans)
-        ]
-        # Sorting tasks by their least sure span brings those that need a person to the top.
-        least = min((span.score for span in spans if span.score is not None), default=1.0)
-        results.append({"result": regions, "score": least} | set_up(tagger, Setup()))
-    return {"results": results}
+def _read_task(task: Any, interfaces: list[Interface]) -> _Task:
+    if not isinstance(task, dict) or not isinstance(data := task.get("data"), dict):
+        return _Task({}, {})
+    texts = {interface: interface.text(data) for interface in interfaces}
+    return _Task(
+        data,
+        {i: t for i, t in texts.items() if t is not None and len(t) <= MAX_DOCUMENT_CHARS},
+    )
+
+
+def _prediction(task: _Task, tagged: Iterator[Document], labels: list[str]) -> dict[str, Any]:
+    regions: list[dict[str, Any]] = []
+    for interface, text in task.texts.items():
+        choices = interface.choices(task.data, labels)
+        for span in labelled_stretches(next(tagged)):
+            if choice := choices.get(span.label):
+                marked = region(
+                    len(regions),
+                    text,
+                    span.start,
+                    span.end,
+                    choice.value,
+                    choice.control,
+                    interface.name,
+                )
+                regions.append(marked | {"score": span.score})
+    # Sorting by score brings the tasks that need a person to the top. Where nothing was found,
+    # nothing says that the model is right. A missing score would sort beside the surest.
+    scores = [marked["score"] for marked in regions if marked["score"] is not None]
+    return {"result": regions, "score": min(scores, default=None) if regions else 0.0}
+
+
+def predict(tagger: Tagger, request: Prediction) -> Iterator[str]:
+    """The answer's JSON, in pieces: Label Studio gives up after 100 seconds of silence."""
+    interfaces = read_interfaces(request.label_config)
+    version, labels = {"model_version": _version(tagger)}, tagger.labels
+    tasks = (_read_task(task, interfaces) for task in request.tasks)
+    groups = grouped(tasks, lambda t: _TASK_CHARS + sum(map(len, t.texts.values())), _PIECE_CHARS)
+    yield '{"results":['
+    n_unread = 0
+    for number, group in enumerate(groups):
+        tagged = tagger.tag_many(text for task in group for text in task.texts.values())
+        results = [_prediction(task, tagged, labels) | version for task in group]
+        n_unread += sum(not task.texts for task in group)
+        yield ("," if number else "") + to_json(results)[1:-1]
+    if n_unread:
+        log.warning(
+            f"{n_unread:,} of Label Studio's {len(request.tasks):,} tasks were not tagged. They "
+            f"have no text where <Text> points, or over {MAX_DOCUMENT_CHARS:,} characters of it."
+        )
+    yield "]}"
