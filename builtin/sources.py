@@ -20,6 +20,8 @@ class Source(NamedTuple):
     own_labels: dict[str, str] | None = None
     """Its annotators' labels that we use, as PERSON, ORG or PLACE. None for raw text."""
     most_documents: int | None = None
+    divider: str = "\n"
+    """What stands between the documents of raw text."""
 
 
 _USUAL = {"PER": "PERSON", "ORG": "ORG", "LOC": "PLACE"}
@@ -35,17 +37,24 @@ SOURCES = {
     "gap": Source("raw-en/gap.txt.gz", most_documents=3000),
     "wikipedia": Source("raw-en/wikipedia.txt.gz", most_documents=10_528),
 }
+# The teacher's labels for these are kept, but no built-in model has learned from them.
+OTHER_KINDS = {
+    name: Source(f"raw-text/{name}.txt.gz", divider="\n\n")
+    for name in """en-news-globalvoices en-news-wikinews-detok en-news-senate en-contracts
+    en-sec-filings en-court en-tech-ubuntu-chat en-stackexchange en-pmc-abstracts""".split()
+}
+ALL_SOURCES = SOURCES | OTHER_KINDS
 
 
 def documents_of(name: str, corpora: Path) -> list[Document]:
-    """Raw paragraphs are shuffled. Those past `most_documents` are left for testing."""
-    source = SOURCES[name]
+    """Raw documents are shuffled. Those past `most_documents` are left for testing."""
+    source = ALL_SOURCES[name]
     if source.own_labels is not None:
         return list(lettertag.read(corpora / source.file))
     with gzip.open(corpora / source.file, "rt", encoding="utf-8") as file:
-        paragraphs = [line.strip() for line in file]
-    random.Random(0).shuffle(paragraphs)
-    return [Document(paragraph, [], presplit=False) for paragraph in paragraphs]
+        texts = [text.strip() for text in file.read().removesuffix("\n").split(source.divider)]
+    random.Random(0).shuffle(texts)
+    return [Document(text, [], presplit=False) for text in texts]
 
 
 def _checksum(document: Document) -> int:
@@ -60,7 +69,7 @@ def stored_labels(name: str, documents: list[Document]) -> list[Offsets]:
     with gzip.open(path) as file:
         records = list(map(json.loads, file))
     if any(r[0] != _checksum(d) for r, d in zip(records, documents, strict=False)):
-        raise SystemExit(f"{path} is for another text than {SOURCES[name].file}. Delete it.")
+        raise SystemExit(f"{path} is for another text than {ALL_SOURCES[name].file}. Delete it.")
     return [[tuple(span) for span in record[1:]] for record in records]
 
 

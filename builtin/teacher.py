@@ -1,18 +1,20 @@
-"""Labelling texts with spaCy's `en_core_web_trf`."""
+"""Labelling texts with spaCy's `en_core_web_trf`. As a command, it goes on with every source."""
 
+import argparse
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from sources import SOURCES, Offsets, documents_of, store_labels, stored_labels
+from sources import ALL_SOURCES, Offsets, documents_of, store_labels, stored_labels
 
 from lettertag import Document
 from lettertag.runtime.batching import grouped
 from lettertag.text.tokenizer import Tokenizer
 
 _PASSAGE_WORDS = 75  # Fits one of the teacher's windows, which otherwise overlap.
-_CHARS_AT_ONCE = 300_000
+_CHARS_AT_ONCE = 100_000
 
 
 @cache
@@ -54,11 +56,37 @@ def label(documents: list[Document], folder: Path) -> list[Offsets]:
     return [sorted(spans) for spans in labels]
 
 
-def labelled(name: str, corpora: Path, folder: Path) -> list[tuple[Document, Offsets]]:
-    """A source's documents with the teacher's spans. It runs only where none are stored."""
-    documents = documents_of(name, corpora)[: SOURCES[name].most_documents]
+def _label_the_rest(name: str, documents: list[Document], folder: Path) -> Iterator[None]:
+    """Pauses each time that it has stored a group's labels."""
     n_done = len(stored_labels(name, documents))
     for group in grouped(documents[n_done:], lambda document: len(document.text), _CHARS_AT_ONCE):
         store_labels(name, group, label(group, folder))
         print(f"{name}: {(n_done := n_done + len(group))} of {len(documents)}", flush=True)
+        yield
+
+
+def _to_label(name: str, corpora: Path) -> list[Document]:
+    return documents_of(name, corpora)[: ALL_SOURCES[name].most_documents]
+
+
+def labelled(name: str, corpora: Path, folder: Path) -> list[tuple[Document, Offsets]]:
+    """A source's documents with the teacher's spans. It runs only where none are stored."""
+    documents = _to_label(name, corpora)
+    for _ in _label_the_rest(name, documents, folder):
+        pass
     return list(zip(documents, stored_labels(name, documents), strict=True))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--spacy", type=Path, required=True, help="holds spaCy's model folders")
+    options = parser.parse_args()
+    folder = options.spacy / "en_core_web_trf"
+    runs = [_label_the_rest(name, _to_label(name, options.corpora), folder) for name in ALL_SOURCES]
+    for _ in zip_longest(*runs):  # In turns, so that an interruption leaves some of every kind.
+        pass
+
+
+if __name__ == "__main__":
+    main()
