@@ -12,7 +12,7 @@ import lettertag
 from lettertag import Document, Sentence
 from lettertag.scoring import Counts
 from lettertag.text.convention_learning import learn_conventions
-from lettertag.text.document import concatenate
+from lettertag.text.joining import concatenate
 from lettertag.text.tokenizer import Tokenizer
 
 
@@ -25,7 +25,7 @@ def on_raw_text(document: Document) -> list[Document]:
         for word in sentence.words:
             starts.append(text.index(word, at))
             at = starts[-1] + len(word)
-        placed.append(Document(text, [Sentence(sentence.words, sentence.tags, starts)], None))
+        placed.append(Document(text, [Sentence(sentence.words, sentence.tags, starts)]))
     return placed
 
 

@@ -5,13 +5,12 @@ import random
 from sources import Offsets
 
 from lettertag import Document, Sentence
-from lettertag.text.annotation import Annotation, annotate
-from lettertag.text.tokenizer import Tokenizer
+from lettertag.text.annotation import TextSpans
+from lettertag.text.spans import Mark
 
 PLACES = ("GPE", "LOC", "FAC")
 _ANNOTATED = ("PERSON", "ORG", *PLACES)
 _TYPO_RATE = 0.12
-_split = Tokenizer().split
 
 
 def _merged(document: Document, taught: Offsets, own_labels: dict[str, str]) -> Offsets:
@@ -34,9 +33,8 @@ def _merged(document: Document, taught: Offsets, own_labels: dict[str, str]) -> 
 
 def labelled(document: Document, taught: Offsets, own_labels: dict[str, str] | None) -> Document:
     spans = _merged(document, taught, own_labels) if own_labels else taught
-    annotations = [Annotation(((start, end),), label) for start, end, label in spans]
-    tagged = annotate(document.text, document.sentences or _split(document.text), annotations)
-    return _of(tagged.sentences)
+    marks = [Mark(((start, end),), label) for start, end, label in spans]
+    return _of(document.with_annotation(TextSpans.of(document.text, marks)).sentences)
 
 
 def _of(sentences: list[Sentence]) -> Document:

@@ -54,7 +54,7 @@ def documents_of(name: str, corpora: Path) -> list[Document]:
     with gzip.open(corpora / source.file, "rt", encoding="utf-8") as file:
         texts = [text.strip() for text in file.read().removesuffix("\n").split(source.divider)]
     random.Random(0).shuffle(texts)
-    return [Document(text, [], presplit=False) for text in texts]
+    return [Document(text) for text in texts]
 
 
 def _checksum(document: Document) -> int:

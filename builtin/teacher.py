@@ -1,7 +1,7 @@
 """Labelling texts with spaCy's `en_core_web_trf`. As a command, it goes on with every source."""
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
@@ -11,7 +11,6 @@ from sources import ALL_SOURCES, Offsets, documents_of, store_labels, stored_lab
 
 from lettertag import Document
 from lettertag.runtime.batching import grouped
-from lettertag.text.tokenizer import Tokenizer
 
 _PASSAGE_WORDS = 75  # Fits one of the teacher's windows, which otherwise overlap.
 _CHARS_AT_ONCE = 100_000
@@ -36,18 +35,17 @@ def load(folder: Path) -> Any:
     return nlp
 
 
-def _passages(document: Document, split: Callable[[str], Any]) -> Iterator[tuple[int, int]]:
-    sentences = [s for s in document.sentences or split(document.text) if s.words]
+def _passages(document: Document) -> Iterator[tuple[int, int]]:
+    sentences = [s for s in document.words if s.words]
     for run in grouped(sentences, lambda sentence: len(sentence.words), _PASSAGE_WORDS):
         yield run[0].offsets[0][0], run[-1].offsets[-1][1]
 
 
 def label(documents: list[Document], folder: Path) -> list[Offsets]:
-    split = Tokenizer().split
     passages = [
         (document.text[start:end].replace("\n", " "), (number, start))
         for number, document in enumerate(documents)
-        for start, end in _passages(document, split)
+        for start, end in _passages(document)
     ]
     passages.sort(key=lambda passage: len(passage[0]))
     labels: list[Offsets] = [[] for _ in documents]

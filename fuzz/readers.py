@@ -18,8 +18,8 @@ with atheris.instrument_imports(include=["lettertag"]):
     from lettertag.formats import read, write
     from lettertag.formats.options import WriteOptions
     from lettertag.formats.registry import FORMATS
-    from lettertag.text.annotation import Annotation, annotate
-    from lettertag.text.tokenizer import Tokenizer
+    from lettertag.text.annotation import TextSpans
+    from lettertag.text.spans import Mark
 
 TEXT = "😀 Ada King's ship,\r\nthe Oslo. Dr. Bo left!"
 SPANS = [(((2, 10),), "PER"), (((6, 10),), "X"), (((24, 28),), "LOC"), (((2, 5), (13, 17)), "Y")]
@@ -55,17 +55,16 @@ def check(path: Path, content: bytes) -> None:
             for sentence in document.sentences:
                 assert [document.text[a:b] for a, b in sentence.offsets] == sentence.words
                 assert len(sentence.tags) in (0, len(sentence.words))
-            assert all(document.text[s.start : s.end] == s.text for s in document.spans)
+            assert all(document.text[s.start : s.end] == s.text for s in document.all_spans)
         writers = [form.to_text for form in FORMATS.values() if form.to_text]
-        options = WriteOptions(predicted=len(content) % 2 == 0)
-        "".join(writers[len(content) % len(writers)](documents, options))
+        "".join(writers[len(content) % len(writers)](documents, WriteOptions()))
 
 
 def main() -> None:
     logging.disable()
     parser, *flags = sys.argv[1:]
     name, formats = PARSERS[parser]
-    raw = annotate(TEXT, Tokenizer().split(TEXT), [Annotation(*span) for span in SPANS])
+    raw = Document(TEXT, annotation=TextSpans.of(TEXT, [Mark(*span) for span in SPANS]))
     split = Document.from_words([["Ada", "#", "ran"], ["Oslo"]], [["B-X", "I-X", "O"], ["B-Y"]])
     with tempfile.TemporaryDirectory() as scratch:
         seeds = Path(scratch, "seeds")

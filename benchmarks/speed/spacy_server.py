@@ -10,6 +10,7 @@ import peers
 from lettertag import Document, Span
 from lettertag.integrations.server.app import create_app
 from lettertag.integrations.server.serving import listen, serve
+from lettertag.text.annotation import TextSpans
 
 
 class SpacyTagger:
@@ -18,7 +19,7 @@ class SpacyTagger:
 
     def tag(self, text: str) -> Document:
         spans = [Span(e.start_char, e.end_char, e.text, e.label_) for e in self._nlp(text).ents]
-        return Document(text, [], spans, presplit=False)
+        return Document(text, annotation=TextSpans(spans))
 
 
 logging.basicConfig(level=logging.INFO, format="%(message)s")

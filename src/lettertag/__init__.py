@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from lettertag.errors import LettertagError
 from lettertag.telemetry import turn_off_telemetry
-from lettertag.text.document import Document, Sentence, Span
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
+from lettertag.text.spans import Span
 
 if TYPE_CHECKING:
     from lettertag.analysis.evaluation import evaluate

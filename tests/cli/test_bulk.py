@@ -17,7 +17,7 @@ TEXTS = [f"Barack Obama paid {n} dollars in Paris." for n in range(40)]
 
 @pytest.fixture(scope="module")
 def expected():
-    return [span_fields(document) for document in lettertag.load().tag_many(TEXTS)]
+    return [span_fields(document.spans) for document in lettertag.load().tag_many(TEXTS)]
 
 
 @pytest.fixture(autouse=True)

@@ -83,9 +83,9 @@ def test_prodigy_gives_one_document_a_task(records):
 
 def test_labels_are_chosen_before_overlaps_are_resolved(records):
     path = records({"text": "Bank of Oslo", "label": [[0, 12, "ORG"], [8, 12, "LOC"]]})
-    (document,) = corpus = read(path)
-    assert [aside.text for aside in document.set_aside] == ["Oslo"]
-    assert "line 1: LOC 'Oslo' overlaps" in "".join(corpus.notes.lines(5))
+    (document,) = read(path)
+    assert [span.text for span in document.spans] == ["Bank of Oslo"]
+    assert [span.text for span in document.all_spans] == ["Bank of Oslo", "Oslo"]
     assert spans(read(path, keep=["LOC"])) == [[("Oslo", "LOC")]]
 
 

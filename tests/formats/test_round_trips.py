@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lettertag import Document, LettertagError, read, write
-from lettertag.text.annotation import Annotation, annotate
+from lettertag.text.annotation import TextSpans
+from lettertag.text.spans import Mark
 from lettertag.text.tokenizer import Tokenizer
 
 WORD_FORMATS = ["conll", "conllu", "csv", "tsv", "jsonl", "tokens", "parquet", "spacy"]
@@ -50,8 +51,8 @@ def raw_documents(draw):
     text = "".join(draw(st.lists(st.tuples(WORDS, gaps).map("".join), min_size=1, max_size=6)))
     offsets = [pair for sentence in TOKENIZER.split(text) for pair in sentence.offsets]
     runs = draw(st.lists(st.lists(st.sampled_from(offsets), min_size=1, max_size=2), max_size=3))
-    spans = [Annotation(((min(run)[0], max(run)[1]),), f"L{n}") for n, run in enumerate(runs)]
-    return annotate(text, TOKENIZER.split(text), spans)
+    spans = [Mark(((min(run)[0], max(run)[1]),), f"L{n}") for n, run in enumerate(runs)]
+    return Document(text, annotation=TextSpans.of(text, spans))
 
 
 @pytest.fixture
@@ -102,8 +103,8 @@ def test_a_damaged_file_gives_documents_or_our_error(new_path, form, edits):
 
 
 def test_what_a_format_cannot_hold_is_noted(new_path):
-    spans = [Annotation(((0, 3),), "X"), Annotation(((0, 1), (4, 5)), "Split")]
-    documents = [annotate("a b c", TOKENIZER.split("a b c"), spans)]
+    spans = [Mark(((0, 3),), "X"), Mark(((0, 1), (4, 5)), "Split")]
+    documents = [Document("a b c", annotation=TextSpans.of("a b c", spans))]
     for form in ("conll", "doccano", "spacy"):
         assert "left out" in "".join(write(documents, new_path(), form).counts)
     for form in ("brat", "jsonl"):

@@ -72,7 +72,7 @@ def test_corpus_counts(shared, name):
 def test_biocreative_counts(shared):
     documents = list(lettertag.read(shared / "corpora/bc2gm/official/GENE.eval.gz"))
     assert len(documents) == 5000
-    assert sum(len(document.spans) + len(document.set_aside) for document in documents) == 6331
+    assert sum(len(document.all_spans) + len(document.set_aside) for document in documents) == 6331
 
 
 def test_reading_cases(shared, subtests):

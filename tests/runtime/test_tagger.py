@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas
 import pytest
 from msgspec.structs import replace
 
@@ -145,6 +146,27 @@ def test_labels_of_a_document_are_ignored_and_untouched(model):
     tagger = lettertag.load(model)
     assert tagger.tag(gold) == tagger.tag(Document.from_words(words))
     assert [span.label for span in gold.spans] == ["X"]
+
+
+def test_text_that_has_no_words_yet_is_split(model, file):
+    tagger, path = lettertag.load(model), file("a.txt", SENTENCE)
+    given = [
+        Document(SENTENCE, []),
+        *lettertag.read(path),
+        *lettertag.read(path, ignore_labels=True),
+    ]
+    assert tagger.tag(SENTENCE).spans
+    assert list(tagger.tag_many(given)) == [tagger.tag(SENTENCE)] * 3
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "string"])
+def test_a_column_with_empty_cells_is_tagged_and_a_table_refused(model, dtype):
+    tagger = lettertag.load(model)
+    table = pandas.DataFrame({"text": pandas.Series([None, SENTENCE, float("nan")], dtype=dtype)})
+    assert list(tagger.tag_many(table["text"])) == list(map(tagger.tag, ["", SENTENCE, ""]))
+    for whole in table, table.to_dict():
+        with pytest.raises(LettertagError, match="one column"):
+            tagger.tag_many(whole)
 
 
 def test_tag_many_is_lazy(model):

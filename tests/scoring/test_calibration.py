@@ -11,7 +11,7 @@ def scored(given, right):
     words = [["w"]] * len(given)
     gold = Document.from_words(words, [["B-X" if is_right else "O"] for is_right in right])
     predicted = Document.from_words(words, [["B-X"]] * len(given))
-    predicted.known_spans = [
+    predicted.spans = [
         replace(span, score=float(p)) for span, p in zip(predicted.spans, given, strict=True)
     ]
     return lettertag.evaluate([gold], [predicted], quiet=True)

@@ -12,8 +12,8 @@ from lettertag.scoring import Counts
 from lettertag.scoring.mistakes import confusion, find_mistakes
 from lettertag.scoring.significance import p_value
 from lettertag.scoring.vocabulary import vocabulary_breakdown
-from lettertag.text.annotation import Annotation, annotate
-from lettertag.text.tokenizer import Tokenizer
+from lettertag.text.annotation import TextSpans
+from lettertag.text.spans import Mark
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*ill-defined")
 
@@ -111,31 +111,66 @@ def test_label_sets_that_do_not_meet_are_pointed_out(caplog):
     assert "only gold has PER; only the predictions have PERSON" in caplog.text
 
 
-def test_spans_set_aside_count_as_missed():
-    spans = [
-        Annotation(((0, 3),), "X"),
-        Annotation(((0, 1),), "Y"),
-        Annotation(((0, 1), (4, 5)), "Z"),
-    ]
-    gold = annotate("a b c", Tokenizer().split("a b c"), spans)
-    assert evaluate([gold], [gold]).total == Counts(correct=1, predicted=1, gold=3)
+def marked(text, *marks):
+    marks = [Mark(tuple(fragments), label) for *fragments, label in marks]
+    return Document(text, annotation=TextSpans.of(text, marks))
+
+
+STRETCH = st.tuples(st.integers(0, 7), st.integers(1, 4)).map(lambda p: (p[0], p[0] + p[1]))
+MARKS = st.sets(st.tuples(STRETCH, st.sampled_from("XY")), max_size=6)
+
+
+@given(MARKS, MARKS)
+def test_nested_and_crossing_spans_count_on_both_sides(gold, predicted):
+    scores = evaluate([marked("abcdefghijkl", *gold)], [marked("abcdefghijkl", *predicted)])
+    assert scores.total == Counts(len(gold & predicted), len(predicted), len(gold))
+
+
+def test_a_discontinuous_span_needs_its_gap():
+    gold = marked("a b c", ((0, 1), (4, 5), "Z"))
+    assert evaluate([gold], [gold]).total == Counts(1, 1, 1)
+    assert evaluate([gold], [marked("a b c", ((0, 5), "Z"))]).total == Counts(0, 1, 1)
 
 
 def test_a_word_cut_by_a_gold_span_is_no_help(model):
-    text = "We sailed from LondonDocks at dawn."
-    gold = annotate(text, Tokenizer().split(text), [Annotation(((15, 21),), "LOC")])
+    gold = marked("We sailed from LondonDocks at dawn.", ((15, 21), "LOC"))
+    assert "London" in gold.sentences[0].words
     tagger = lettertag.load(model)
-    (afresh,) = tagger.tag_afresh([gold])
-    assert "LondonDocks" in afresh.sentences[0].words
-    helped = tagger.tag(gold)
-    helped.known_spans = [lettertag.Span(15, 21, "London", "LOC", 0.9)]
-    assert evaluate([gold], [helped]).recall == evaluate([gold], [afresh]).recall == 0
+    for tagged in (tagger.tag(gold), *tagger.tag_afresh([gold])):
+        assert "LondonDocks" in tagged.sentences[0].words
+        assert evaluate([gold], [tagged]).recall == 0
 
 
 def test_unlabelled_sentences_are_not_scored():
-    gold, predicted = (Document.from_words([["a"], ["b"]], [["x"], ["y"]]) for _ in range(2))
-    gold.sentences[1].tags = []
+    gold = Document.from_words([["a"], ["b"]], [["x"], []])
+    predicted = Document.from_words([["a"], ["b"]], [["x"], ["y"]])
     assert evaluate([gold], [predicted]).total == Counts(1, 1, 1)
+
+
+def test_a_prediction_is_judged_unless_all_its_words_are_unknown():
+    scores = evaluate(documents("B-X ? ? O ? O"), documents("B-X B-X I-X O B-X I-X"))
+    assert scores.total == Counts(correct=1, predicted=2, gold=1)
+    assert scores.accuracy == 2 / 3
+
+
+def test_gold_that_was_read_for_some_labels_judges_only_those(file):
+    gold = lettertag.read(file("a.conll", "w0 B-X\nw1 B-Y\nw2 O\n"), keep="X")
+    assert evaluate(gold, documents("B-X B-Y B-X")).total == Counts(1, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted", "advised"),
+    [
+        (["B-A B-B O"], ["B-A O B-C"], None),
+        (["B-A B-B"], ["B-A B-C"], None),
+        (["B-A B-PER"] * 3, ["B-A B-PERSON"] * 3, "--rename PERSON=PER"),
+        (["B-GENE O"] * 5, ["B-GENE B-DATE"] * 5, "--keep GENE"),
+        (["B-A"] * 20, ["B-A"] * 20, "Every answer agrees"),
+    ],
+)
+def test_advice_needs_evidence(gold, predicted, advised):
+    warnings = evaluate(documents(*gold), documents(*predicted)).warnings
+    assert [advised in warning for warning in warnings] == [True] * bool(advised)
 
 
 def test_kinds_of_error_and_confusion():

@@ -1,8 +1,9 @@
 import pytest
 
 from lettertag import Document
-from lettertag.text.annotation import Annotation, annotate
+from lettertag.text.annotation import TextSpans
 from lettertag.text.convention_learning import learn_conventions
+from lettertag.text.spans import Mark
 from lettertag.text.tokenizer import Tokenizer
 
 
@@ -48,6 +49,9 @@ def test_marks_are_shown_to_the_network_as_the_corpus_spells_them():
 )
 def test_annotations_teach_where_to_cut(sample, name, text, expected):
     at = sample.index(name)
-    spans = [Annotation(((at, at + len(name)),), "X")]
+    spans = [Mark(((at, at + len(name)),), "X")]
     assert words_after([], text) != expected
-    assert words_after([annotate(sample, Tokenizer().split(sample), spans)] * 2, text) == expected
+    assert (
+        words_after([Document(sample, annotation=TextSpans.of(sample, spans))] * 2, text)
+        == expected
+    )

@@ -13,9 +13,9 @@ from lettertag.formats.notes import Notes
 from lettertag.formats.origins import ColumnOrigin, TableOrigin
 from lettertag.scoring.matching import scheme_of, written_tags
 from lettertag.text import schemes
-from lettertag.text.annotation import split_anew
 from lettertag.text.convention_learning import learn_conventions
-from lettertag.text.document import Document, has_span_labels
+from lettertag.text.document import Document, kind_of
+from lettertag.text.sentence import edges_inside_words
 from lettertag.text.tokenizer import Tokenizer
 
 _UNLABELLED = "no label"
@@ -127,7 +127,7 @@ def _note_inconsistent(documents: list[Document], notes: Notes) -> None:
 
 def _note_unreachable(documents: list[Document], tokenizer: Tokenizer, notes: Notes) -> None:
     for document in documents:
-        cuts = set(split_anew(document, tokenizer).forced_cuts)
+        cuts = set(edges_inside_words(tokenizer.split(document.text), document.spans))
         for span in document.spans if cuts else ():
             if span.start in cuts or span.end in cuts:
                 around = document.text[max(span.start - 15, 0) : span.end + 15]
@@ -157,7 +157,7 @@ def check(corpora: Sequence[Corpus]) -> list[Findings]:
     firsts: dict[str, tuple[Notes, str | None, int | None]] = {}
     for corpus in corpora:
         documents = list(corpus)
-        notes, has_spans = corpus.notes, has_span_labels(documents)
+        notes, has_spans = corpus.notes, kind_of(documents) == "spans"
         any_spans |= has_spans
         counts: Counter[str] = Counter()
         for document, number, first, _, label in _labelled_runs(documents, has_spans):

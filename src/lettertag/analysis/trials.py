@@ -97,7 +97,7 @@ class Trial:
         speed = count_words(predicted) / max(time.process_time() - started, 1e-6)
         for document in predicted:
             document.source = None
-        write(predicted, self.folder / _PREDICTIONS, predicted=True, overwrite=True)
+        write(predicted, self.folder / _PREDICTIONS, overwrite=True)
         extra = {"tagging_words_per_second": speed, "context": tagger.uses_context}
         _write_json(self.folder / _RESULT, tagger.model.training | extra)
         return self

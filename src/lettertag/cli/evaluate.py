@@ -10,6 +10,7 @@ from typer import Argument, Option
 from lettertag.cli import options, terminal
 from lettertag.errors import LettertagError
 from lettertag.formats import Corpus, ReadOptions
+from lettertag.formats.losses import is_by_model
 from lettertag.scoring import Counts, Scores, evaluate
 from lettertag.scoring.calibration import calibration_error
 from lettertag.scoring.mistakes import KINDS, NOTHING, confusion, find_mistakes
@@ -103,6 +104,11 @@ def run(
 
         tagger = load(model, threads=threads, int8=int8, context=context, min_score=min_score)
         documents = list(Corpus(gold, reading))
+        if reading.tag_column is None and any(map(is_by_model, documents)):
+            raise LettertagError(
+                f"The labels read from {gold} are a model's predictions. Name the column of the "
+                "true labels with --tag-column, or name this one to measure agreement with it."
+            )
         guesses = (relabelled(doc, reading.new_label) for doc in tagger.tag_afresh(documents))
         metric = metric or tagger.model.training["recipe"]["metric"]
         known = partial(known_words, tagger.model)

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from lettertag.errors import LettertagError
 from lettertag.formats.options import Division, OffsetUnit, ReadOptions
+from lettertag.text.tag_kinds import Kind
 
 Threads = Annotated[int | None, Option(min=1, help="How many to use.", show_default="all cores")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier output.")]
@@ -65,6 +66,7 @@ def _read_options(
     ] = None,
     text_column: Annotated[str | None, _about_files("The column or field of whole texts.")] = None,
     tag_column: Annotated[str | None, _about_files("The column of tags or spans.")] = None,
+    tag_kind: Annotated[Kind | None, _about_files("Whether the tags mark spans.")] = None,
     labels: Annotated[list[str] | None, _about_files("Names for integer tags: O,B-X,I-X.")] = None,
     keep: Annotated[list[str] | None, _about_files("Read only these labels: PER,ORG.")] = None,
     drop: Annotated[list[str] | None, _about_files("Leave these labels out.")] = None,
@@ -81,6 +83,7 @@ def _read_options(
         word_column=word_column,
         text_column=text_column,
         tag_column=tag_column,
+        tag_kind=tag_kind,
         labels=_listed(labels),
         keep=_listed(keep),
         drop=_listed(drop) or (),

@@ -47,10 +47,10 @@ def _tagged(
         as_record = to == "jsonl" or (to in ("csv", "tsv", "parquet") and document.source)
         return bool(as_record) and tagger.config.has_spans and not document.presplit
 
-    from lettertag.runtime.bulk import with_spans_only
+    from lettertag.runtime.bulk import tag_raw
 
     for suffice, run in groupby(documents, spans_suffice):
-        tag = partial(with_spans_only, tagger, processes=cores) if suffice else tagger.tag_afresh
+        tag = partial(tag_raw, tagger, processes=cores) if suffice else tagger.tag_afresh
         yield from tag(run)
 
 
@@ -101,7 +101,7 @@ def run(
     else:
         tagged = iter([tagger.tag(text or "")])
     if to:
-        write(tagged, output, to, scheme=scheme, predicted=True, overwrite=overwrite)
+        write(tagged, output, to, scheme=scheme, overwrite=overwrite)
     else:
         for document in tagged:
             terminal.show_highlighted(document)

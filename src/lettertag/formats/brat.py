@@ -96,9 +96,7 @@ def write_brat(documents: Iterable[Document], options: WriteOptions, folder: Pat
         losses.note_lost_extras(document, options, keeps_fields=False)
         text = document.text
         lines: list[str] = []
-        for fragments, label, *_ in losses.annotations_to_write(
-            document, options, discontinuous=True
-        ):
+        for fragments, label, *_ in losses.marks_to_write(document, options, discontinuous=True):
             name = "_".join(label.split()) or "_"
             if name != label:
                 losses.note(options, "labels with spaces, written with _", document, label)

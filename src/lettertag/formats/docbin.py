@@ -10,9 +10,14 @@ from lettertag.formats import losses
 from lettertag.formats.offsets import Marked, OffsetReader
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.source import Source
-from lettertag.text.document import Document, Sentence, has_span_labels
+from lettertag.text.annotation import TextSpans, WordTags
+from lettertag.text.document import Document
+from lettertag.text.schemes import UNKNOWN
+from lettertag.text.sentence import Sentence, unknown_in
+from lettertag.text.spans import Mark, SetAside, Span
 
-_SET_ASIDE = "set_aside"
+_OTHER_SPANS = "set_aside"
+"""The span group for what `doc.ents` cannot hold: nested and crossing spans."""
 _WORD_ATTRIBUTES = {"tag": "tag_", "xpos": "tag_", "pos": "pos_", "upos": "pos_"}
 # What spaCy and msgpack raise on a damaged file.
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, AssertionError)
@@ -47,9 +52,17 @@ def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Docu
     reader.check_length(text, line)
     if not all(text.startswith(token.text, token.idx) for token in doc):
         raise ValueError("its words do not fit its text")
-    if choice is None and not doc.has_annotation("ENT_IOB"):
-        usual = (name for name in ("pos", "tag") if doc.has_annotation(name.upper()))
-        choice = "sc" if "sc" in doc.spans else next(usual, None)
+    if choice is None and not doc.ents:
+        # Setting no entities marks every token as outside one, though the labels are elsewhere.
+        if doc.spans.get("sc") or ("sc" in doc.spans and not doc.has_annotation("ENT_IOB")):
+            choice = "sc"
+        elif not doc.has_annotation("ENT_IOB"):
+            choice = next(
+                (name for name in ("pos", "tag") if doc.has_annotation(name.upper())), None
+            )
+        if choice is None:
+            for key in (key for key in doc.spans if doc.spans[key] and key != _OTHER_SPANS):
+                source.note("span groups that are not read; --tag-column chooses one", line, key)
     groups: list[list[Any]] = [[]]
     for token in doc:
         if token.is_sent_start:
@@ -58,18 +71,23 @@ def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Docu
             groups[-1].append(token)
     groups = list(filter(None, groups))
     sentences = [Sentence([t.text for t in group], [], [t.idx for t in group]) for group in groups]
-    if not source.options.ignore_labels:
-        if attribute := _WORD_ATTRIBUTES.get(str(choice).lower()):
-            for sentence, group in zip(sentences, groups, strict=True):
-                sentence.tags = [reader.filter(getattr(t, attribute) or "_") or "O" for t in group]
-        elif choice is not None or doc.has_annotation("ENT_IOB"):
-            if choice is not None and choice not in doc.spans:
-                known = ", ".join(["pos", "tag", *doc.spans])
-                raise source.error(line, f"there are no labels {choice!r}. Choose from: {known}.")
-            spans = doc.spans[choice] if choice else [*doc.ents, *doc.spans.get(_SET_ASIDE, ())]
-            marks = [Marked(((s.start_char, s.end_char),), s.label_, line) for s in spans]
-            return reader.document(text, marks, line, sentences=sentences)
-    return Document(text, sentences, file=source.name, line=line)
+    annotation = None
+    if source.options.ignore_labels:
+        pass
+    elif attribute := _WORD_ATTRIBUTES.get(str(choice).lower()):
+        tags = [[reader.filter(getattr(t, attribute) or "_") or "O" for t in g] for g in groups]
+        known = [own if set(own) != {"_"} else [] for own in tags]
+        annotation = WordTags(known, kind="plain") if any(known) else None
+    elif choice is not None or doc.has_annotation("ENT_IOB"):
+        if choice is not None and choice not in doc.spans:
+            names = ", ".join(["pos", "tag", *doc.spans])
+            raise source.error(line, f"there are no labels {choice!r}. Choose from: {names}.")
+        spans = doc.spans[choice] if choice else [*doc.ents, *doc.spans.get(_OTHER_SPANS, ())]
+        marks = [Marked(((s.start_char, s.end_char),), s.label_, line) for s in spans]
+        tags = [["O" if choice or token.ent_iob else UNKNOWN for token in g] for g in groups]
+        unknown = unknown_in(sentences, tags, UNKNOWN)
+        return reader.document(text, marks, line, sentences=sentences, unknown=unknown)
+    return Document(text, sentences, annotation=annotation, file=source.name, line=line)
 
 
 def write_docbin(documents: Iterable[Document], options: WriteOptions, path: Path) -> None:
@@ -91,6 +109,7 @@ def write_docbin(documents: Iterable[Document], options: WriteOptions, path: Pat
 
 
 def _to_doc(document: Document, vocabulary: Any, options: WriteOptions) -> Any:
+    from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
     from spacy.tokens import Doc
 
     text, at = document.text, 0
@@ -122,17 +141,25 @@ def _to_doc(document: Document, vocabulary: Any, options: WriteOptions) -> Any:
             if not text[start:end].strip():
                 losses.note(options, "blank words, which spaCy takes for spacing", document)
     add(len(text))
-    has_spans = has_span_labels([document])
-    doc = Doc(vocabulary, words, spaces, tags=None if has_spans else tags, sent_starts=starts)
-    if has_spans and document.is_labelled:
+    doc = Doc(vocabulary, words, spaces, sent_starts=starts)
+    if document.kind == "plain":
+        are_universal = all(tag in UNIVERSAL_TAGS for tag in tags)
+        for token, tag in zip(doc, tags, strict=True):
+            token.tag_, token.pos_ = tag, tag if are_universal else ""
+    elif document.is_labelled:
         spans = (doc.char_span(span.start, span.end, span.label or "_") for span in document.spans)
-        doc.set_ents([span for span in spans if span], default="outside")
-    for aside in document.set_aside:
-        (start, end), *others = aside.fragments
-        if not others and (span := doc.char_span(start, end, aside.label)):
-            doc.spans[_SET_ASIDE] = [*doc.spans.get(_SET_ASIDE, ()), span]
-        else:
-            losses.note(
-                options, "spans left out, being no run of whole words", document, aside.text
-            )
+        missing = (doc.char_span(*part, alignment_mode="contract") for part in document.unknown)
+        doc.set_ents(
+            list(filter(None, spans)), missing=list(filter(None, missing)), default="outside"
+        )
+    if isinstance(annotation := document.annotation, TextSpans):
+        items: list[Span | SetAside] = [*annotation.nested, *annotation.set_aside]
+        for item in items:
+            (start, end), *others = Mark.of(item).fragments
+            if not others and (span := doc.char_span(start, end, item.label)):
+                doc.spans[_OTHER_SPANS] = [*doc.spans.get(_OTHER_SPANS, ()), span]
+            else:
+                losses.note(
+                    options, "spans left out, being no run of whole words", document, item.text
+                )
     return doc

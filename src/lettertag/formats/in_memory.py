@@ -11,7 +11,8 @@ from lettertag.formats.notes import Notes
 from lettertag.formats.options import ReadOptions
 from lettertag.formats.records.reader import read_records
 from lettertag.formats.source import Source
-from lettertag.text.document import Document, Span
+from lettertag.text.document import Document
+from lettertag.text.spans import Span
 
 Data = str | os.PathLike[str] | Iterable[Any]
 _SHAPES = (

@@ -10,6 +10,9 @@ class LabelFilter:
         self.is_active = bool(
             self._options.rename or self._options.drop or self._options.keep is not None
         )
+        keep, rename = self._options.keep, self._options.rename
+        self.kept = None if keep is None else frozenset({*keep, *(rename.get(k, k) for k in keep)})
+        """The only labels that what is read says anything about, if the user chose some."""
 
     def __call__(self, label: str) -> str | None:
         if not self.is_active:

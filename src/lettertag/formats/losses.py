@@ -6,12 +6,23 @@ from itertools import chain
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import ColumnOrigin, TableOrigin, records_of
 from lettertag.text import schemes
-from lettertag.text.annotation import Annotation, annotations_of
-from lettertag.text.document import Document, Sentence
+from lettertag.text.annotation import TextSpans
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
+from lettertag.text.spans import Mark
 
 
 def note(options: WriteOptions, kind: str, document: Document, detail: str = "") -> None:
     options.notes.add(kind, document.file, document.line, detail)
+
+
+def is_prediction(document: Document) -> bool:
+    """Then its file's own labels are kept beside the new ones."""
+    return bool((annotation := document.annotation) and annotation.is_prediction)
+
+
+def is_by_model(document: Document) -> bool:
+    return bool((annotation := document.annotation) and annotation.author == "model")
 
 
 def peek(documents: Iterable[Document], n_chars: int) -> tuple[list[Document], Iterator[Document]]:
@@ -25,15 +36,18 @@ def peek(documents: Iterable[Document], n_chars: int) -> tuple[list[Document], I
 
 
 def tags_to_write(document: Document, sentence: Sentence, options: WriteOptions) -> list[str]:
-    if options.scheme == "BIO" or not document.spans:
+    if options.scheme == "BIO" or document.kind != "spans":
         return sentence.tags
-    return schemes.encode(schemes.decode(sentence.tags), len(sentence.tags), options.scheme)
+    return schemes.respell(sentence.tags, options.scheme)
 
 
 def note_word_format_losses(document: Document, options: WriteOptions) -> None:
+    kind = "spans left out, since one tag a word cannot hold them"
+    if isinstance(annotation := document.annotation, TextSpans):
+        for span in annotation.nested:
+            note(options, kind, document, f"{span.label} {span.text!r} lies within another span")
     for aside in document.set_aside:
         detail = f"{aside.label} {aside.text!r} {aside.reason}"
-        kind = "spans left out, since one tag a word cannot hold them"
         options.notes.add(kind, document.file, aside.line or document.line, detail)
     if not document.sentences:
         note(options, "documents left out, since they have no words", document)
@@ -54,29 +68,31 @@ def note_lost_extras(document: Document, options: WriteOptions, *, keeps_fields:
     else:
         records = [] if keeps_fields else records_of(origin)
         lost = any(record.fields.keys() - record.content_keys for record in records)
-    if lost and not (options.predicted and keeps_fields):
+    if lost and not (keeps_fields and is_prediction(document)):
         note(options, "documents whose other columns, fields or comments are not kept", document)
 
 
-def annotations_to_write(
+def marks_to_write(
     document: Document, options: WriteOptions, *, discontinuous: bool = False
-) -> list[Annotation]:
-    """For formats with offsets. A plain tag becomes a span of one word."""
-    if not document.spans and not schemes.are_span_tags(
-        tag for sentence in document.sentences for tag in sentence.tags
-    ):
+) -> list[Mark]:
+    """For formats with offsets, in reading order. A plain tag becomes a span of one word."""
+    if document.kind == "plain":
         note(options, "documents whose plain tags are written as one span a word", document)
         words = (zip(s.offsets, s.tags, strict=False) for s in document.sentences)
-        return [Annotation((offsets,), tag) for offsets, tag in chain.from_iterable(words)]
-    annotations = []
-    for annotation in annotations_of(document):
-        if discontinuous or len(annotation.fragments) == 1:
-            annotations.append(annotation)
+        return [Mark((offsets,), tag) for offsets, tag in chain.from_iterable(words)]
+    marks = []
+    for mark in document.marks:
+        if discontinuous or len(mark.fragments) == 1:
+            marks.append(mark)
         else:
-            note(options, "discontinuous spans left out", document, annotation.label)
-    return annotations
+            note(options, "discontinuous spans left out", document, mark.label)
+    return sorted(marks, key=lambda mark: mark.fragments[0][0])
 
 
 def note_offset_format_losses(document: Document, options: WriteOptions) -> None:
     if document.presplit:
         note(options, "documents whose division into words and sentences is not kept", document)
+    if document.is_labelled and document.unknown:
+        note(
+            options, "documents with unlabelled parts, which will read as having no spans", document
+        )

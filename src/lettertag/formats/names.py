@@ -6,8 +6,10 @@ from functools import lru_cache
 
 WORDS = ("word", "token", "words", "tokens", "form", "wordform")
 TEXTS = ("text", "content", "body", "sentence", "document", "tweet", "paragraph", "utterance")
+PREDICTED = "predicted"
+"""Where we write a model's tags beside a file's own."""
 TAGS = (
-    *("predicted", "nertags", "nertag", "ner", "nerlabels", "nerlabel", "netag", "ne"),
+    *(PREDICTED, "nertags", "nertag", "ner", "nerlabels", "nerlabel", "netag", "ne"),
     *("tag", "tags", "label", "labels", "entity", "entitytag", "bio", "biotag", "biotags"),
     *("iob", "iobtag", "iobtags", "iob2", "slots", "upos", "pos", "postag", "postags"),
     *("chunk", "chunktags", "xpos"),

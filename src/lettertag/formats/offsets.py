@@ -12,10 +12,11 @@ from lettertag.formats.label_filter import LabelFilter
 from lettertag.formats.options import OffsetUnit
 from lettertag.formats.source import Source
 from lettertag.limits import MAX_DISTINCT_TAGS, MAX_DOCUMENT_CHARS, TOO_LONG, TOO_MANY_TAGS
-from lettertag.text.annotation import Annotation, annotate
+from lettertag.text.annotation import Annotation, Author, TextSpans
 from lettertag.text.conventions import UNSPACED
-from lettertag.text.document import Document, Sentence
-from lettertag.text.tokenizer import Tokenizer
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
+from lettertag.text.spans import Mark, Stretch
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _IN_WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]{{2}}")
@@ -95,7 +96,7 @@ class OffsetReader:
     """Makes documents from texts with offset annotations."""
 
     def __init__(self, source: Source) -> None:
-        self._source, self._tokenizer = source, Tokenizer()
+        self._source = source
         self.filter = LabelFilter(source)
         self._labels: set[str] = set()
 
@@ -105,8 +106,7 @@ class OffsetReader:
 
     def unlabelled(self, text: str, line: int | None) -> Document:
         self.check_length(text, line)
-        sentences = [] if self._source.options.ignore_labels else self._tokenizer.split(text)
-        return Document(text, sentences, presplit=False, file=self._source.name, line=line)
+        return Document(text, file=self._source.name, line=line)
 
     def document(
         self,
@@ -116,26 +116,32 @@ class OffsetReader:
         unit: OffsetUnit = "code-points",
         *,
         sentences: list[Sentence] | None = None,
+        unknown: Sequence[Stretch] = (),
+        author: Author = "person",
         file: str | None = None,
     ) -> Document:
-        """`unit` is the format's usual one. `sentences` are given if the file has its own words."""
+        """
+        Args:
+            unit: The format's usual one.
+            sentences: The file's own words, if it has any.
+            unknown: Where spans may have been left unmarked, in code points.
+        """
+        self.check_length(text, line)
         file = file or self._source.name
-        annotations = [
-            Annotation(mark.fragments, label, mark.line, mark.score)
+        kept = [
+            Mark(mark.fragments, label, mark.line, mark.score)
             for mark in self._in_code_points(text, marks, unit, file)
             if (label := self.filter(mark.label)) is not None
         ]
-        self._labels.update(annotation.label for annotation in annotations)
+        self._labels.update(mark.label for mark in kept)
         if len(self._labels) > MAX_DISTINCT_TAGS:
             raise self._source.error(line, f"the file {TOO_MANY_TAGS}")
-        presplit = sentences is not None
-        sentences = self.unlabelled(text, line).sentences if sentences is None else sentences
-        document = annotate(text, sentences, annotations)
-        document.file, document.line, document.presplit = file, line, presplit
-        for aside in document.set_aside:
+        like = Annotation(author=author, complete_for=self.filter.kept)
+        annotation = TextSpans.of(text, kept, unknown, like)
+        for aside in annotation.set_aside:
             detail = f"{aside.label} {aside.text!r} {aside.reason}"
             self._source.notes.add("spans set aside, not trained on", file, aside.line, detail)
-        return document
+        return Document(text, sentences, annotation=annotation, file=file, line=line)
 
     def _in_code_points(
         self, text: str, marks: Sequence[Marked], usual: OffsetUnit, file: str

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from lettertag.errors import LettertagError
 from lettertag.formats.notes import Notes
 from lettertag.text.schemes import Scheme
+from lettertag.text.tag_kinds import Kind
 
 Division = Literal["auto", "file", "line"]
 OffsetUnit = Literal["code-points", "utf-16", "graphemes", "crlf-as-one", "utf-8"]
@@ -23,6 +24,8 @@ class ReadOptions:
     text_column: str | int | None = None
     """In place of that, a column or field that holds whole texts."""
     tag_column: str | int | None = None
+    tag_kind: Kind | None = None
+    """Whether the tags are `spans` or `plain`, where they do not tell."""
     keep: Collection[str] | None = None
     drop: Collection[str] = ()
     rename: Mapping[str, str] = field(default_factory=dict)
@@ -32,11 +35,13 @@ class ReadOptions:
     keep_unlabelled: bool = False
     """Also give the tasks that were skipped, rejected or never labelled, without labels."""
     ignore_labels: bool = False
-    """Give every record with no labels, and raw text not yet split, for `Tagger.tag_afresh`."""
+    """Give every record with no labels, as for tagging."""
 
     def __post_init__(self) -> None:
         if self.documents not in get_args(Division):
             raise LettertagError(f"documents must be one of {get_args(Division)}.")
+        if self.tag_kind not in (None, *get_args(Kind)):
+            raise LettertagError(f"tag_kind must be one of {get_args(Kind)}.")
         if self.offsets not in (None, *get_args(OffsetUnit)):
             raise LettertagError(f"offsets must be one of {get_args(OffsetUnit)}.")
 
@@ -54,7 +59,5 @@ class ReadOptions:
 @dataclass(frozen=True, kw_only=True)
 class WriteOptions:
     scheme: Scheme = "BIO"
-    predicted: bool = False
-    """The labels are a tagger's, and go beside those that the documents' file had."""
     notes: Notes = field(default_factory=Notes)
     """Collects what the format cannot hold."""

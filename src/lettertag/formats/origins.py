@@ -19,6 +19,8 @@ class ColumnLayout(Struct, frozen=True):
     """A name is a key in CoNLL-U's last column."""
     lenient: bool = False
     """The tags are spans, and last: a row is whole if it ends in one."""
+    predicted: bool = False
+    """The file says that its column of tags is a model's."""
 
 
 class Lines(Struct, gc=False):

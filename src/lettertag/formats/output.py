@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import cast, get_args
 
+from msgspec.structs import replace
+
 from lettertag.errors import LettertagError
 from lettertag.formats.notes import Notes
 from lettertag.formats.options import WriteOptions
@@ -28,13 +30,20 @@ def _scheme_named(name: str) -> Scheme:
     return cast(Scheme, scheme)
 
 
+def _declared(document: Document, predicted: bool) -> Document:
+    if (annotation := document.annotation) is None:
+        return document
+    author = "model" if predicted else "person"
+    return document.with_annotation(replace(annotation, author=author, is_prediction=predicted))
+
+
 def write(
     documents: Iterable[Document],
     path: str | os.PathLike[str] | None,
     format: str | None = None,
     *,
     scheme: str = "BIO",
-    predicted: bool = False,
+    predicted: bool | None = None,
     overwrite: bool = False,
 ) -> Notes:
     """Write a file, whole or not at all, and give notes on what its format cannot hold.
@@ -43,7 +52,8 @@ def write(
         path: None is standard output. A name that ends in `.gz` is gzipped.
         format: By default found from the name's ending.
         scheme: How spans are spelt in formats with one tag a word.
-        predicted: The labels are a tagger's: keep those of the documents' own file beside them.
+        predicted: Whether to write the labels as a model's, beside those of the documents' own
+            file. By default a tagger's are. False lets them stand as a person's, in their place.
     """
     target = None if path is None or str(path) == "-" else Path(path)
     name = format or (format_for_output(target) if target else "jsonl")
@@ -51,7 +61,9 @@ def write(
         raise LettertagError(f"The name {target} does not tell the format. Give one with --to.")
     name = format_name(name, to_write=True)
     form = FORMATS[name]
-    options = WriteOptions(scheme=_scheme_named(scheme), predicted=predicted)
+    options = WriteOptions(scheme=_scheme_named(scheme))
+    if predicted is not None:
+        documents = (_declared(document, predicted) for document in documents)
     if form.to_text:
         # In JSON, this spelling of a lone surrogate is also its proper escape.
         chunks = (

@@ -1,5 +1,6 @@
 """From sentences of words and tags to documents: the part that all word-by-word formats share."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 from lettertag.formats.label_filter import LabelFilter
 from lettertag.formats.source import Source
 from lettertag.limits import MAX_DISTINCT_TAGS, MAX_DOCUMENT_CHARS, TOO_LONG, TOO_MANY_TAGS
-from lettertag.text import schemes
-from lettertag.text.document import Document, Sentence, join_sentences
+from lettertag.text import schemes, tag_kinds
+from lettertag.text.annotation import Author, WordTags
+from lettertag.text.document import Document
 from lettertag.text.relabelling import relabelled_span_tags
+from lettertag.text.sentence import Sentence, lay_out
 
 Found = tuple[Sentence, bool, Any]
 """A sentence, whether it starts a document, and what else the file holds for it."""
@@ -29,20 +32,30 @@ def _look_ahead(found: Iterator[Found]) -> list[Found]:
     return ahead
 
 
-class _TagReader:
-    """Names integer tags, checks tags, and applies the user's label options."""
+class TagReader:
+    """Finds a file's kind of tags, names and checks them, and applies the user's options."""
 
-    def __init__(self, source: Source, sample: list[Found], one_word_a_line: bool) -> None:
+    def __init__(self, source: Source, sample: Iterable[str], one_word_a_line: bool) -> None:
         self._source, self._one_word_a_line = source, one_word_a_line
         self.filter = LabelFilter(source)
         self._names = {str(n): name for n, name in enumerate(source.options.labels or ())}
         self._checked: dict[str, str] = {}
         self._known: set[str] = set()
-        tags = {self._spell(tag) for sentence, _, _ in sample for tag in sentence.tags}
-        parsed = list(map(schemes.parse_tag, tags))
-        # A few strays among span tags are mistakes, and must not turn the rest into plain tags.
-        self.as_spans = parsed.count(None) <= sum(1 for tag in parsed if tag and tag[1])
+        counts: Counter[str] = Counter()
+        for tag, n in Counter(sample).items():
+            counts[self._spell(tag)] += n
+        stated = source.options.tag_kind
+        self.kind = stated or tag_kinds.find_kind(counts)
+        self._adds_prefix = bool(stated) or not tag_kinds.has_prefixes(counts)
         self._respelt = False
+        if not stated and self._adds_prefix and schemes.OUTSIDE in counts:
+            other = "spans" if self.kind == "plain" else "plain"
+            kind = "plain tags" if self.kind == "plain" else "spans"
+            source.note(
+                f"files whose tags have no B- or I-, read as {kind}",
+                None,
+                f"--tag-kind {other} changes that",
+            )
 
     def _spell(self, tag: str) -> str:
         return self._names.get(tag.strip(), tag.strip())
@@ -60,28 +73,41 @@ class _TagReader:
             )
         if len(self._checked) >= MAX_DISTINCT_TAGS:
             raise self._source.error(line, f"the file {TOO_MANY_TAGS}")
-        if not (self.as_spans and schemes.parse_tag(spelt)):
+        if self.kind == "plain" or not tag_kinds.as_span_tag(spelt, add_prefix=self._adds_prefix):
             spelt = self.filter(spelt) or schemes.OUTSIDE
-        if self.as_spans and not schemes.parse_tag(spelt):
-            raise self._source.error(
-                line,
-                f"{spelt!r} is not a span tag like the file's others (O, B-X, I-X). "
-                f"Mend it, or pass --rename '{spelt}=O'.",
-            )
+        if self.kind == "spans":
+            if not (span_tag := tag_kinds.as_span_tag(spelt, add_prefix=self._adds_prefix)):
+                problem = tag_kinds.stray_tag(
+                    spelt,
+                    rename=f"pass --rename '{spelt}=O'",
+                    as_spans="pass --tag-kind spans",
+                    as_plain="pass --tag-kind plain",
+                )
+                raise self._source.error(line, problem)
+            spelt = span_tag
         self._respelt |= spelt != tag
         return spelt
 
-    def clean(self, sentence: Sentence) -> None:
-        checked = self._checked
-        if not self._known.issuperset(sentence.tags):
-            for tag in sentence.tags:
+    def _take_tags(self, sentence: Sentence) -> list[str]:
+        tags, checked = sentence.tags, self._checked
+        if not self._known.issuperset(tags):
+            for tag in tags:
                 if tag not in checked:
                     checked[tag] = self._check(tag, sentence)
                     self._known.add(tag)
+        sentence.tags = []
         if self._respelt:
-            sentence.tags = [checked[tag] for tag in sentence.tags]
-        if self.as_spans and self.filter.is_active and sentence.tags:
-            sentence.tags = relabelled_span_tags(sentence.tags, self.filter)
+            tags = [checked[tag] for tag in tags]
+        if self.filter.is_active and self.kind == "spans":
+            return relabelled_span_tags(tags, self.filter)
+        return tags
+
+    def annotation(self, sentences: list[Sentence], author: Author) -> WordTags | None:
+        """Moves the tags, as the file has them, out of these sentences."""
+        tags = list(map(self._take_tags, sentences))
+        if not any(tags):
+            return None
+        return WordTags(tags, kind=self.kind, author=author, complete_for=self.filter.kept)
 
 
 def documents_from(
@@ -90,25 +116,30 @@ def documents_from(
     origin: Callable[[list[Any]], Any],
     *,
     one_word_a_line: bool,
+    author: Author = "person",
 ) -> Iterator[Document]:
     """`origin` makes a document's `source` from what was found beside each of its sentences."""
     found = iter(found)
-    ahead = _look_ahead(found)
-    tags = _TagReader(source, ahead, one_word_a_line)
+    ahead = [] if source.options.ignore_labels else _look_ahead(found)
+    tags = TagReader(source, chain.from_iterable(item[0].tags for item in ahead), one_word_a_line)
     sentences: list[Sentence] = []
     extras: list[Any] = []
     size, each_alone = 0, source.options.documents == "line"
 
     def document() -> Document:
-        joined = join_sentences(sentences, as_spans=tags.as_spans)
-        joined.file, joined.line, joined.source = source.name, sentences[0].line, origin(extras)
-        return joined
+        return Document(
+            lay_out(sentences),
+            sentences,
+            annotation=tags.annotation(sentences, author),
+            file=source.name,
+            line=sentences[0].line,
+            source=origin(extras),
+        )
 
     for sentence, starts_document, extra in chain(ahead, found):
         if sentences and (starts_document or each_alone):
             yield document()
             sentences, extras, size = [], [], 0
-        tags.clean(sentence)
         sentences.append(sentence)
         extras.append(extra)
         size += len(" ".join(sentence.words)) + 1

@@ -12,7 +12,8 @@ from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.tokens import Doc, Span, SpanGroup
 
 import lettertag
-from lettertag.text.document import Document, Sentence
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
 
 SPANS_KEY = "lettertag"
 

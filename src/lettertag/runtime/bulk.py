@@ -9,15 +9,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
-from itertools import starmap
-from typing import Any
-
-from msgspec.structs import astuple
 
 from lettertag.errors import LettertagError
 from lettertag.runtime import batching
 from lettertag.runtime.tagger import Tagger
-from lettertag.text.document import Document, Span, with_words
+from lettertag.text.annotation import Annotation
+from lettertag.text.document import Document
 
 _GROUP_CHARS = 150_000
 _worker: dict[str, Tagger] = {}
@@ -36,15 +33,12 @@ def _start_worker(tagger: Tagger) -> None:
     _worker["tagger"] = tagger
 
 
-def _find_spans(texts: list[str]) -> list[list[tuple[Any, ...]]]:
-    tagged = _worker["tagger"].tag_many(texts)
-    return [list(map(astuple, document.spans)) for document in tagged]
+def _annotate(texts: list[str]) -> list[Annotation | None]:
+    return [document.annotation for document in _worker["tagger"].tag_many(texts)]
 
 
-def with_spans_only(
-    tagger: Tagger, documents: Iterable[Document], processes: int
-) -> Iterator[Document]:
-    """The documents in order, with their spans but no sentences, which are dear to send back."""
+def tag_raw(tagger: Tagger, documents: Iterable[Document], processes: int) -> Iterator[Document]:
+    """Only labels come back from the workers. Words are dear to send, and seldom needed."""
     waiting: deque[list[Document]] = deque()
 
     def texts() -> Iterator[list[str]]:
@@ -59,9 +53,9 @@ def with_spans_only(
     )
     _worker["tagger"] = tagger  # Little text is tagged in this process.
     try:
-        for found in batching.ordered_map(_find_spans, texts(), processes, pool):
-            for document, spans in zip(waiting.popleft(), found, strict=True):
-                yield with_words(document, [], list(starmap(Span, spans)))
+        for found in batching.ordered_map(_annotate, texts(), processes, pool):
+            for document, annotation in zip(waiting.popleft(), found, strict=True):
+                yield document.with_annotation(annotation, tagger.tokenizer.split)
     except BrokenExecutor as error:
         raise LettertagError(
             "A tagging process was killed, perhaps for want of memory. Give fewer --threads."

@@ -2,7 +2,7 @@
 
 import os
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 
@@ -17,8 +17,12 @@ from lettertag.runtime.decoder import Decoder, Network
 from lettertag.runtime.folder import damaged
 from lettertag.runtime.model import DEFAULT_MODEL, Model
 from lettertag.text import schemes
-from lettertag.text.document import Document, Sentence, Span, with_words, without_labels
+from lettertag.text.annotation import Annotation, TextSpans, WordTags
+from lettertag.text.document import Document
+from lettertag.text.spans import Span
 from lettertag.text.tokenizer import Tokenizer
+
+_MISSING = {"None", "nan", "np.float64(nan)", "np.float32(nan)", "<NA>", "NaT"}
 
 
 class Tagger:
@@ -54,27 +58,31 @@ class Tagger:
         return self.config.context_weight > 0
 
     def tag(self, text: str | Document) -> Document:
-        """Tag raw text, or a document's own words. Labels that the document has are ignored."""
+        """Tag raw text, or a document. It keeps words that it came with, and loses its labels."""
         return self._tag_documents([self._as_document(text)])[0]
 
     def tag_many(self, texts: Iterable[str | Document]) -> Iterator[Document]:
-        """Tag texts or documents lazily and in order. Much faster than calling `tag` on each."""
+        """Tag texts or documents lazily and in order. Much faster than calling `tag` on each.
+
+        A missing value, such as None or NaN, gives an empty document.
+        """
         if isinstance(texts, str | Document):
             raise LettertagError("tag_many takes several texts or documents. For one, use tag.")
+        if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+            raise LettertagError(
+                f"tag_many takes texts, not a {type(texts).__name__}. "
+                'Give one column of a table, as in tag_many(table["text"]).'
+            )
         groups = batching.grouped(
-            map(self._as_document, texts),
-            lambda document: sum([len(sentence.words) for sentence in document.sentences]),
+            (self._as_document("" if _is_missing(text) else text) for text in texts),
+            lambda document: sum([len(sentence.words) for sentence in document.words]),
             self._decoder.block_words,
         )
         return chain.from_iterable(batching.ordered_map(self._tag_documents, groups, self._threads))
 
     def tag_afresh(self, documents: Iterable[Document]) -> Iterator[Document]:
-        """Tag documents as if they had never been labelled, as scoring requires.
-
-        Words that came with the data are kept. Other text is split anew by this model's tokenizer,
-        so that no annotation has a say in where words end.
-        """
-        return self.tag_many(without_labels(doc, self.tokenizer.split) for doc in documents)
+        """As `tag_many`, but raw text is split anew even if another tagger has found its words."""
+        return self.tag_many(d.with_annotation(None, self.tokenizer.split) for d in documents)
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """One list of tags for each list of words. Each sentence is a document of its own."""
@@ -85,13 +93,13 @@ class Tagger:
 
     def _as_document(self, text: str | Document) -> Document:
         if isinstance(text, Document):
-            return text
+            return text if text.has_words else text.with_annotation(None, self.tokenizer.split)
         if not isinstance(text, str):
             raise LettertagError(
                 f"Expected a str or a Document, not {type(text).__name__}. "
                 "For lists of words, use tag_words."
             )
-        return Document(text, self.tokenizer.split(text), presplit=False)
+        return Document(text).with_annotation(None, self.tokenizer.split)
 
     def _tag_sentences(self, sentences: list[Sequence[str]]) -> list[list[str]]:
         try:
@@ -105,13 +113,13 @@ class Tagger:
         return [tags[start:stop] for start, stop in pairwise(bounds)]
 
     def _tag_documents(self, documents: list[Document]) -> list[Document]:
-        word_lists = [sentence.words for document in documents for sentence in document.sentences]
+        word_lists = [sentence.words for document in documents for sentence in document.words]
         decoded = self._decoder.decode(
             word_lists,
             [
-                number if len(document.sentences) > 1 else -1
+                number if len(document.words) > 1 else -1
                 for number, document in enumerate(documents)
-                for _ in document.sentences
+                for _ in document.words
             ],
             with_probabilities=self.config.has_spans,
         )
@@ -119,26 +127,28 @@ class Tagger:
         found.reverse()
         tagged, at = [], 0
         for document in documents:
-            text, sentences, spans = document.text, [], []
-            for sentence in document.sentences:
+            text, spans, tag_lists = document.text, [], []
+            for sentence in document.words:
                 words, after = sentence.words, at + len(sentence.words)
                 while found and found[-1][0] < after:
                     first, stop, label, score = found.pop()
                     starts, last = sentence.starts, stop - at - 1
                     start, end = starts[first - at], starts[last] + len(words[last])
                     spans.append(Span(start, end, text[start:end], label, score))
-                sentences.append(Sentence(words[:], tags[at:after], sentence.place, sentence.line))
+                tag_lists.append(tags[at:after])
                 at = after
-            tagged.append(with_words(document, sentences, spans, self._borrowed_cuts(document)))
+            annotation: Annotation
+            if self.config.has_spans:
+                annotation = TextSpans(spans, author="model", is_prediction=True)
+            else:
+                annotation = WordTags(tag_lists, kind="plain", author="model", is_prediction=True)
+            tagged.append(document.with_annotation(annotation))
         return tagged
 
-    def _borrowed_cuts(self, document: Document) -> tuple[int, ...]:
-        if not document.forced_cuts:
-            return document.borrowed_cuts
-        own = {
-            start for sentence in self.tokenizer.split(document.text) for start in sentence.starts
-        }
-        return tuple(cut for cut in document.forced_cuts if cut not in own)
+
+def _is_missing(value: object) -> bool:
+    """None, or what pandas puts in an empty cell: NaN, NA or NaT."""
+    return not isinstance(value, str | Document) and repr(value) in _MISSING
 
 
 def _count_words(sentence: Sequence[str]) -> int:

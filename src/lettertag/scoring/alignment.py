@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from os.path import commonprefix
 
 from lettertag.errors import LettertagError, place
-from lettertag.text.document import Document, concatenate
+from lettertag.text.document import Document
+from lettertag.text.joining import concatenate
 
 
 def align(

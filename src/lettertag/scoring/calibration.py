@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lettertag.scoring.matching import judged
 from lettertag.scoring.scores import Scores
 
 _N_BINS = 10
@@ -16,10 +17,11 @@ def _outcomes(scores: Scores) -> tuple[NDArray[Any], NDArray[Any]]:
     rows = []
     for matched, (_, predicted) in zip(scores.matches, scores.pairs, strict=True):
         wrong = set(matched.wrong)
+        score_of = {(s.start, s.end, s.label): s.score for s in predicted.all_spans}
         rows += [
-            (span.score, (span.start, span.end, span.label) not in wrong)
-            for span in predicted.spans
-            if span.score is not None
+            (score_of[item], item not in wrong)
+            for item in judged(matched.gold, list(score_of))
+            if score_of[item] is not None
         ]
     given, right = np.array(rows, float).reshape(-1, 2).T
     return given, right

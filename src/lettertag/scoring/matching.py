@@ -1,11 +1,14 @@
 """Deciding which answers are right. Spans and plainly tagged words are both scored as items."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from lettertag.text import schemes
-from lettertag.text.document import Document, Sentence
+from lettertag.text.annotation import WordTags
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
+from lettertag.text.spans import SetAside, Stretch
 
 Item = tuple[int, int, str]
 """Start offset, end offset and label."""
@@ -30,70 +33,80 @@ def scheme_of(documents: Iterable[Document]) -> schemes.Scheme | None:
 
 
 def word_items(document: Document, as_written: bool = False) -> list[Item]:
+    unknown = schemes.UNKNOWN if document.kind == "spans" else None
     return [
         (start, start + len(word), tag)
         for s in document.sentences
         for start, word, tag in zip(
             s.starts, s.words, written_tags(s) if as_written else s.tags, strict=False
         )
+        if tag != unknown
     ]
 
 
 def span_items(document: Document, strict_scheme: schemes.Scheme | None = None) -> list[Item]:
-    """With `strict_scheme`, spans whose tags break it are no spans."""
+    """Every span, nested and crossing ones too, in order. A discontinuous one has its outer ends.
+
+    With `strict_scheme`, spans whose tags break it are no spans.
+    """
     illegal = set()
-    if strict_scheme and document.presplit:
+    if strict_scheme and isinstance(document.annotation, WordTags):
         for sentence in document.sentences:
             _, chunks = schemes.split_by_legality(written_tags(sentence), strict_scheme)
             illegal |= {sentence.starts[first] for first, _, _ in chunks}
-    return [
-        (span.start, span.end, span.label) for span in document.spans if span.start not in illegal
-    ]
+    items = [(s.start, s.end, s.label) for s in document.all_spans if s.start not in illegal]
+    if aside := document.set_aside:
+        return sorted([*items, *(_outer_ends(item) for item in aside)])
+    return items
 
 
-def set_aside_items(document: Document, *, contiguous: bool) -> Iterator[Item]:
-    for aside in document.set_aside:
-        if (len(aside.fragments) == 1) == contiguous:
-            yield aside.fragments[0][0], aside.fragments[-1][1], aside.label
+def _outer_ends(item: SetAside) -> Item:
+    return item.fragments[0][0], item.fragments[-1][1], item.label
 
 
-def _in_labelled_sentences(document: Document, items: list[Item]) -> list[Item]:
-    sentences = [sentence for sentence in document.sentences if sentence.words]
-    starts = [sentence.starts[0] for sentence in sentences[1:]]
-    return [item for item in items if sentences[bisect_right(starts, item[0])].tags]
+def _gaps(document: Document) -> dict[Item, tuple[Stretch, ...]]:
+    return {_outer_ends(a): a.fragments for a in document.set_aside if len(a.fragments) > 1}
+
+
+def judged(gold: Document, predicted: list[Item]) -> list[Item]:
+    """Those of which the gold labels can say whether they are right."""
+    if gold.annotation and (labels := gold.annotation.complete_for) is not None:
+        predicted = [item for item in predicted if item[2] in labels]
+    if not (unknown := gold.unknown):
+        return predicted
+
+    def is_unknown(item: Item) -> bool:
+        before = bisect_right(unknown, item[0], key=lambda stretch: stretch[0])
+        return before > 0 and item[1] <= unknown[before - 1][1]
+
+    return [item for item in predicted if not is_unknown(item)]
 
 
 def match(
-    document: Document,
+    pair: tuple[Document, Document],
     gold: list[Item],
     predicted: list[Item],
-    *,
-    borrowed_cuts: Iterable[int] = (),
     alternatives: Iterable[Item] = (),
 ) -> Matched:
     """
     Args:
-        borrowed_cuts: Word edges that the tagger had only from the gold spans. A prediction that
-            needs one could not have been made on new text, and is wrong.
+        pair: The gold and the predicted document, whose items follow.
         alternatives: As in BioCreative II: predicting one is no error, and finds every gold span
             that it overlaps.
     """
-    if not all(sentence.tags for sentence in document.sentences):
-        predicted = _in_labelled_sentences(document, predicted)
-    cuts = set(borrowed_cuts)
-    gold = [*gold, *set_aside_items(document, contiguous=True)]
-    fair = {item for item in predicted if item[0] not in cuts and item[1] not in cuts}
-    found = fair.intersection(gold)
-    stand_ins = fair.intersection(alternatives)
+    predicted = judged(pair[0], predicted)
+    found = set(predicted).intersection(gold)
+    ours, theirs = map(_gaps, pair)
+    found -= {item for item in ours | theirs if ours.get(item) != theirs.get(item)}
+    stand_ins = set(predicted).intersection(alternatives)
     for start, end, label in stand_ins:
         found.update(
             item for item in gold if item[0] < end and start < item[1] and item[2] == label
         )
     accepted = found | stand_ins
     return Matched(
-        document,
+        pair[0],
         [item for item in gold if item in found],
-        [item for item in gold if item not in found]
-        + list(set_aside_items(document, contiguous=False)),
+        [item for item in gold if item not in found],
         [item for item in predicted if item not in accepted],
     )

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from lettertag.errors import LettertagError
 from lettertag.scoring import matching
+from lettertag.scoring.advice import advice
 from lettertag.scoring.alignment import align
 from lettertag.scoring.matching import Matched
 from lettertag.scoring.metrics import Counts, Metric
-from lettertag.text.document import Document, has_span_labels
+from lettertag.text.document import Document, kind_of
 
 log = logging.getLogger(__name__)
 N_RESAMPLES = 2000
@@ -124,26 +125,7 @@ class Scores:
 
     @property
     def warnings(self) -> list[str]:
-        notes = []
-        unpredicted = [name for name, counts in self.per_label.items() if not counts.predicted]
-        unknown = [name for name, counts in self.per_label.items() if not counts.gold]
-        predicted = [pair[1] for pair in self.pairs]
-        if not has_span_labels(predicted) if self.has_spans else any(d.spans for d in predicted):
-            notes.append(
-                "One side has spans and the other plain tags. Check the model, or choose the "
-                "gold file's column with --tag-column."
-            )
-        elif unpredicted and unknown:
-            notes.append(
-                f"The label sets differ: only gold has {', '.join(unpredicted)}; only the "
-                f"predictions have {', '.join(unknown)}. Match them with --rename OLD=NEW."
-            )
-        if n_aside := sum(len(matched.gold.set_aside) for matched in self.matches):
-            notes.append(
-                f"{n_aside} gold spans overlap others or are discontinuous. "
-                "They count as missed unless predicted exactly."
-            )
-        return notes
+        return advice(self.pairs, self.per_label, self.has_spans)
 
     def as_dict(self) -> dict[str, Any]:
         return self.total.as_dict() | {
@@ -180,10 +162,13 @@ def evaluate(
     golds = [pair[0] for pair in pairs]
     if not pairs:
         raise LettertagError("The gold data has no labels to score against. Give labelled data.")
-    has_spans = has_span_labels(golds)
+    has_spans = kind_of(golds) == "spans"
     if not has_spans:
         rule = "word by word"
-        matches = [matching.match(pair[0], *map(matching.word_items, pair)) for pair in pairs]
+        matches = [
+            matching.match(pair, matching.word_items(pair[0]), matching.word_items(pair[1]))
+            for pair in pairs
+        ]
     else:
         rule, gold_scheme, predicted_scheme = "conlleval", None, None
         if strict:
@@ -197,11 +182,10 @@ def evaluate(
             others = _alternative_items(golds, alternatives)
         matches = [
             matching.match(
-                ours,
+                (ours, theirs),
                 matching.span_items(ours, gold_scheme),
                 matching.span_items(theirs, predicted_scheme),
-                borrowed_cuts=theirs.borrowed_cuts,
-                alternatives=other,
+                other,
             )
             for (ours, theirs), other in zip(pairs, others, strict=False)
         ]
@@ -219,10 +203,7 @@ def evaluate(
 def _alternative_items(
     gold: list[Document], alternatives: Iterable[Document]
 ) -> list[list[matching.Item]]:
-    items = [
-        [*matching.span_items(other), *matching.set_aside_items(other, contiguous=True)]
-        for _, other in align(gold, alternatives)
-    ]
+    items = [matching.span_items(other) for _, other in align(gold, alternatives)]
     if len(items) != len(gold):
         raise LettertagError("The alternatives must be divided into the same documents as gold.")
     return items

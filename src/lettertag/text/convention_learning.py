@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from lettertag.text.conventions import UNSPACED, Conventions
 from lettertag.text.document import Document
+from lettertag.text.sentence import edges_inside_words
 from lettertag.text.words import plain_form
 
 _DEFAULT = Conventions()
@@ -200,7 +201,7 @@ def _cut_words(documents: Iterable[Document]) -> Counter[tuple[str, str]]:
     """The two sides of each place where an annotation cut a word."""
     sides: Counter[tuple[str, str]] = Counter()
     for document in documents:
-        if cuts := set(document.forced_cuts):
+        if cuts := set(edges_inside_words(document.words, document.spans)):
             words = (
                 pair for s in document.sentences for pair in zip(s.words, s.offsets, strict=True)
             )

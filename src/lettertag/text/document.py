@@ -1,108 +1,272 @@
 """The one type that readers, the tagger, scorers and writers all exchange."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import chain
 from typing import Any
 
-from msgspec import Struct
-from msgspec.structs import replace
-
 from lettertag.errors import LettertagError
-from lettertag.text import schemes
+from lettertag.text import schemes, tag_kinds
+from lettertag.text.annotation import Annotation, TextSpans, WordTags
+from lettertag.text.sentence import Sentence, lay_out, spans_in, unknown_in, with_tags
+from lettertag.text.spans import Mark, SetAside, Span, Stretch, in_reading_order
+from lettertag.text.tag_kinds import Kind
+
+Split = Callable[[str], list[Sentence]]
+"""Finds a text's words and sentences."""
 
 
-class Span(Struct, frozen=True, gc=False):
-    """A labelled stretch of a document. `start` and `end` count code points; `end` is exclusive."""
+@cache
+def _default_split() -> Split:
+    from lettertag.text.tokenizer import Tokenizer  # Slow to import, and often not needed.
 
-    start: int
-    end: int
-    text: str
-    label: str
-    score: float | None = None
-    """The model's probability for the span. None for annotations."""
+    return Tokenizer().split
 
 
-class SetAside(Struct, frozen=True):
-    """An annotation that one tag a word cannot express, kept so that it is never lost."""
+class _SpanList(list[Span]):
+    """Notices changes, so that the document's annotation can follow them."""
 
-    fragments: tuple[tuple[int, int], ...]
-    """Offsets into the document's text; more than one pair for a discontinuous span."""
-    text: str
-    label: str
-    reason: str
-    line: int | None = None
+    is_changed = False
+    taken_from: Annotation | None = None
 
 
-class Sentence(Struct, gc=False, eq=False):
-    """Two sentences are equal if their words, tags and offsets are."""
+def _noticing(change: Callable[..., Any]) -> Callable[..., Any]:
+    def method(self: _SpanList, *arguments: Any, **options: Any) -> Any:
+        self.is_changed = True
+        return change(self, *arguments, **options)
 
-    words: list[str]
-    tags: list[str]
-    """BIO for spans, other tags as they are. Empty if the sentence has no labels."""
-    place: list[int] | int = 0
-    """Each word's offset, or only the first's where single spaces join them."""
-    line: int | None = None
-    """Where the sentence starts in its file."""
-    written_tags: list[str] | None = None
-    """The file's own spelling, where it differs from `tags`."""
-    _offsets: list[tuple[int, int]] | None = None
-
-    @property
-    def starts(self) -> list[int]:
-        """Each word's offset. Cheaper than `offsets`, whose tuples busy the garbage collector."""
-        if isinstance(at := self.place, int):
-            starts = [at]
-            for word in self.words:
-                at += len(word) + 1
-                starts.append(at)
-            self.place = starts[:-1]
-        return self.place  # type: ignore[return-value]
-
-    @property
-    def offsets(self) -> list[tuple[int, int]]:
-        """A (start, end) pair for each word, in code points of the document's text."""
-        if self._offsets is None:
-            pairs = zip(self.starts, self.words, strict=True)
-            self._offsets = [(start, start + len(word)) for start, word in pairs]
-        return self._offsets
-
-    def shifted(self, by: int) -> "Sentence":
-        return replace(self, place=[start + by for start in self.starts], _offsets=None)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sentence) and (
-            (self.words, self.tags, self.starts) == (other.words, other.tags, other.starts)
-        )
-
-    def __repr__(self) -> str:
-        return f"Sentence(words={self.words}, tags={self.tags})"
+    return method
 
 
-class Document(Struct, gc=False, eq=False):
-    """A text with its sentences and spans. It is the unit of context when tagging.
+for _name in "append extend insert remove pop clear __setitem__ __delitem__ __iadd__".split():
+    setattr(_SpanList, _name, _noticing(getattr(list, _name)))
 
-    Two documents are equal if those three are, wherever they came from.
+
+class Document:
+    """A text with its words and labels. It is the unit of context when tagging.
+
+    The labels live in `annotation` alone. `spans`, `all_spans` and the tags of `sentences` are
+    derived from it when they are first asked for, and so are the words of raw text. Two documents
+    are equal if their text, sentences and spans are, wherever they came from.
+
+    Args:
+        sentences: The words that came with the data. Without any, the text is raw.
+        spans: Labels for the text, which may be nested.
+        source: What a writer needs to give the file's other columns, comments and fields back.
     """
 
-    text: str
-    sentences: list[Sentence]
-    known_spans: list[Span] | None = []
-    """None until `spans` has read them from the sentences' tags."""
-    set_aside: list[SetAside] = []
-    presplit: bool = True
-    """True if the words came with the data, False if our tokenizer found them."""
-    forced_cuts: tuple[int, ...] = ()
-    """Offsets where a word was split only because an annotation starts or ends there."""
-    borrowed_cuts: tuple[int, ...] = ()
-    """In a tagged document, word edges that the tagger had only from the labels it was given."""
-    file: str | None = None
-    line: int | None = None
-    source: Any = None
-    """What a writer needs to give the file's other columns, comments and fields back."""
+    __slots__ = (
+        *("text", "presplit", "file", "line", "source"),
+        *("_words", "_annotation", "_spans", "_sentences"),
+    )
+
+    def __init__(
+        self,
+        text: str,
+        sentences: list[Sentence] | None = None,
+        spans: Iterable[Span] | None = None,
+        *,
+        annotation: Annotation | None = None,
+        file: str | None = None,
+        line: int | None = None,
+        source: Any = None,
+    ) -> None:
+        self.text, self.file, self.line, self.source = text, file, line, source
+        self.presplit = bool(sentences)
+        self._words: list[Sentence] | Split | None = sentences or None
+        self._annotation = annotation
+        self._spans: _SpanList | None = None
+        self._sentences: list[Sentence] | None = None
+        if spans is not None:
+            self.spans = list(spans)
+        elif annotation is None and sentences and any(s.tags for s in sentences):
+            self._annotation = _word_tags(sentences, [s.tags for s in sentences], None)
+
+    @classmethod
+    def from_words(
+        cls,
+        words: Iterable[Sequence[str]],
+        tags: Iterable[Sequence[str]] | None = None,
+        kind: Kind | None = None,
+    ) -> "Document":
+        """A document from split sentences, with one list of tags for each if it is labelled.
+
+        Args:
+            kind: Whether the tags are `spans` or `plain`. By default it is found from them.
+        """
+        sentences = [Sentence(list(sentence), []) for sentence in words]
+        annotation = None if tags is None else _word_tags(sentences, list(map(list, tags)), kind)
+        return cls(lay_out(sentences), sentences, annotation=annotation)
+
+    def with_annotation(
+        self, annotation: Annotation | None, split: Split | None = None
+    ) -> "Document":
+        """The same text from the same place, with other labels.
+
+        Args:
+            split: Finds the words of raw text from now on, when they are asked for.
+        """
+        new = Document.__new__(Document)
+        new.text, new.file, new.line, new.source = self.text, self.file, self.line, self.source
+        new.presplit, new._annotation, new._spans, new._sentences = (
+            self.presplit,
+            annotation,
+            None,
+            None,
+        )
+        new._words = self._words if self.presplit else split or self._words
+        return new
+
+    @property
+    def has_words(self) -> bool:
+        """Whether its words are settled: they came with the data, or a tagger found them."""
+        return self._words is not None
+
+    @property
+    def words(self) -> list[Sentence]:
+        """The sentences as they are before any label has a say in where words end."""
+        if self._words is None:
+            return _default_split()(self.text)
+        if not isinstance(self._words, list):
+            self._words = self._words(self.text)
+        return self._words
+
+    @property
+    def annotation(self) -> Annotation | None:
+        """None if the document is not labelled."""
+        if (spans := self._spans) is not None and spans.is_changed:
+            spans.is_changed, self._sentences, self._annotation = False, None, spans.taken_from
+            if spans != self._outer_spans():
+                self._annotation = self._annotation_with(spans)
+        return self._annotation
+
+    @property
+    def kind(self) -> Kind | None:
+        return annotation.kind if (annotation := self.annotation) else None
+
+    @property
+    def is_labelled(self) -> bool:
+        """True also where every word is tagged O, which is an example of having no spans."""
+        return self.annotation is not None
+
+    @property
+    def spans(self) -> list[Span]:
+        """The outermost spans, in reading order and never overlapping. Plain tags give none.
+
+        Changing or replacing this list changes the document's labels. A span that is removed
+        takes those inside it along.
+        """
+        if self._spans is None:
+            spans = _SpanList(self._outer_spans())
+            spans.taken_from, self._spans = self._annotation, spans
+        return self._spans
+
+    @spans.setter
+    def spans(self, spans: Iterable[Span]) -> None:
+        self._annotation = self.annotation
+        self._annotation, self._spans, self._sentences = self._annotation_with(spans), None, None
+
+    @property
+    def all_spans(self) -> list[Span]:
+        """Nested spans too, each after the span that holds it."""
+        if isinstance(annotation := self.annotation, TextSpans):
+            return in_reading_order([*annotation.outer, *annotation.nested])
+        return in_reading_order(self.spans)
+
+    @property
+    def set_aside(self) -> list[SetAside]:
+        """Labels that cross another span, are discontinuous, or cover no word."""
+        annotation = self.annotation
+        return list(annotation.set_aside) if isinstance(annotation, TextSpans) else []
+
+    @property
+    def marks(self) -> list[Mark]:
+        """All the spans, and then what was set aside."""
+        return [*map(Mark.of, self.all_spans), *map(Mark.of, self.set_aside)]
+
+    @property
+    def unknown(self) -> list[Stretch]:
+        """Where the annotation says nothing, in order."""
+        annotation = self.annotation
+        if isinstance(annotation, WordTags):
+            mark = schemes.UNKNOWN if annotation.kind == "spans" else None
+            return unknown_in(self.words, annotation.tags, mark)
+        if isinstance(annotation, TextSpans):
+            return list(annotation.unknown)
+        return [(0, len(self.text))]
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        annotation = self.annotation
+        if self._sentences is None:
+            if isinstance(annotation, TextSpans):
+                sentences = with_tags(self.text, self.words, annotation.outer, annotation.unknown)
+            elif not isinstance(annotation, WordTags):
+                sentences = [sentence.untagged() for sentence in self.words]
+            elif annotation.kind == "plain":
+                pairs = zip(self.words, annotation.tags, strict=True)
+                sentences = [Sentence(s.words, tags, s.place, s.line) for s, tags in pairs]
+            else:
+                sentences = [
+                    Sentence(s.words, schemes.as_bio(tags), s.place, s.line, tags)
+                    for s, tags in zip(self.words, annotation.tags, strict=True)
+                ]
+            self._sentences = sentences
+        return self._sentences
+
+    @property
+    def labelled_sentences(self) -> list[Sentence]:
+        """Those in which every word's label is known."""
+        mark = schemes.UNKNOWN if self.kind == "spans" else None
+        return [s for s in self.sentences if s.tags and mark not in s.tags]
+
+    def line_at(self, offset: int) -> int | None:
+        """The line of the file that holds the sentence around a text offset."""
+        sentences = self.words if self.presplit else []
+        after = bisect_right(sentences, offset, key=lambda s: s.starts[0] if s.words else 0)
+        return (sentences[after - 1].line if after else None) or self.line
+
+    def _outer_spans(self) -> list[Span]:
+        annotation = self._annotation
+        if isinstance(annotation, WordTags) and annotation.kind == "spans":
+            return list(spans_in(self.text, self.words, annotation.tags))
+        return annotation.outer if isinstance(annotation, TextSpans) else []
+
+    def _annotation_with(self, spans: Iterable[Span]) -> TextSpans:
+        """The annotation with other outermost spans."""
+        outer, old = in_reading_order(spans), self._annotation
+        for span in outer:
+            if not 0 <= span.start <= span.end <= len(self.text):
+                raise LettertagError(f"{span} does not fit a text of {len(self.text)} characters.")
+
+        extents = {(span.start, span.end) for span in outer}
+        holders = [span for span in self._outer_spans() if (span.start, span.end) in extents]
+
+        def is_held(start: int, end: int) -> bool:
+            before = bisect_right(holders, end - 1, key=lambda span: span.start)
+            return before > 0 and start < holders[before - 1].end
+
+        inner: list[Span | SetAside] = (
+            [*old.nested, *old.set_aside] if isinstance(old, TextSpans) else []
+        )
+        kept = (m for m in map(Mark.of, inner) if any(is_held(*part) for part in m.fragments))
+        marks = [*map(Mark.of, outer), *kept]
+        if old is None:
+            return TextSpans.of(self.text, marks)
+        return TextSpans.of(self.text, marks, self.unknown, old)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """With its words, rather than the tokenizer that would find them."""
+        own = {"_words": self.words if self.has_words else None, "_annotation": self.annotation}
+        kept = {name: getattr(self, name) for name in ("presplit", "file", "line", "source")}
+        return Document, (self.text,), (None, own | kept)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Document) and (
-            (self.text, self.sentences, self.spans) == (other.text, other.sentences, other.spans)
+            (self.text, self.all_spans, self.sentences)
+            == (other.text, other.all_spans, other.sentences)
         )
 
     def __repr__(self) -> str:
@@ -114,123 +278,27 @@ class Document(Struct, gc=False, eq=False):
 
         return f'<div style="line-height:2">{as_html(pieces(self))}</div>'
 
-    @classmethod
-    def from_words(
-        cls, words: Iterable[Sequence[str]], tags: Iterable[Sequence[str]] | None = None
-    ) -> "Document":
-        """A document from split sentences, with one list of tags for each if it is labelled."""
-        sentences = [Sentence(list(sentence), []) for sentence in words]
-        if tags is not None:
-            tag_lists = list(map(list, tags))
-            if list(map(len, tag_lists)) != [len(sentence.words) for sentence in sentences]:
-                raise LettertagError("Give one list of tags a sentence, and one tag a word.")
-            for sentence, sentence_tags in zip(sentences, tag_lists, strict=True):
-                sentence.tags = sentence_tags
-        as_spans = schemes.are_span_tags(tag for sentence in sentences for tag in sentence.tags)
-        return join_sentences(sentences, as_spans=as_spans)
 
-    @property
-    def spans(self) -> list[Span]:
-        """In reading order, never overlapping. Empty for plain tags such as parts of speech."""
-        if self.known_spans is None:
-            self.known_spans = [
-                span
-                for sentence in self.sentences
-                if (chunks := schemes.decode(sentence.tags))
-                for span in spans_of(sentence, self.text, chunks)
-            ]
-        return self.known_spans
-
-    @property
-    def is_labelled(self) -> bool:
-        """True also where every word is tagged O, which is an example of having no spans."""
-        return any(sentence.tags for sentence in self.sentences) or bool(self.spans)
-
-    def line_at(self, offset: int) -> int | None:
-        """The line of the file that holds the sentence around a text offset."""
-        after = bisect_right(self.sentences, offset, key=lambda s: s.starts[0] if s.words else 0)
-        return (self.sentences[after - 1].line if after else None) or self.line
+def _word_tags(sentences: list[Sentence], tags: list[list[str]], kind: Kind | None) -> WordTags:
+    if len(tags) != len(sentences) or any(
+        own and len(own) != len(s.words) for s, own in zip(sentences, tags, strict=True)
+    ):
+        raise LettertagError("Give one list of tags a sentence, and one tag a word.")
+    counts = Counter(chain.from_iterable(tags))
+    if (kind or tag_kinds.find_kind(counts)) == "plain":
+        return WordTags(tags, kind="plain")
+    spellings, add_prefix = {}, kind is not None or not tag_kinds.has_prefixes(counts)
+    for tag in counts:
+        if (spelt := tag_kinds.as_span_tag(tag, add_prefix=add_prefix)) is None:
+            remedies = {"as_spans": 'pass kind="spans"', "as_plain": 'pass kind="plain"'}
+            raise LettertagError(tag_kinds.stray_tag(tag, rename="write O", **remedies))
+        spellings[tag] = spelt
+    return WordTags([[spellings[tag] for tag in own] for own in tags])
 
 
-def join_sentences(sentences: list[Sentence], *, as_spans: bool) -> Document:
-    """Lay out split sentences as a text: words joined by spaces, sentences by newlines.
-
-    Gives each sentence its place. With `as_spans`, also respells the tags as BIO.
-    """
-    lines, at = [], 0
-    for sentence in sentences:
-        lines.append(line := " ".join(sentence.words))
-        sentence.place = at
-        at += len(line) + 1
-        if as_spans:
-            written, sentence.tags = sentence.tags, schemes.as_bio(sentence.tags)
-            if written != sentence.tags:
-                sentence.written_tags = written
-    return Document("\n".join(lines), sentences, None if as_spans else [])
-
-
-def spans_of(sentence: Sentence, text: str, chunks: list[schemes.Chunk]) -> list[Span]:
-    """Runs of a sentence's words, as spans of its document's text."""
-    words, starts, spans = sentence.words, sentence.starts, []
-    for first, stop, label in chunks:
-        start, end = starts[first], starts[stop - 1] + len(words[stop - 1])
-        spans.append(Span(start, end, text[start:end], label))
-    return spans
-
-
-def without_labels(document: Document, split: Callable[[str], list[Sentence]]) -> Document:
-    """The document with no trace of its labels. Words that did not come with it are split anew."""
-    if document.presplit:
-        sentences = [Sentence(s.words, [], s.place, s.line) for s in document.sentences]
-    else:
-        sentences = split(document.text)
-    return with_words(document, sentences, [])
-
-
-def with_words(
-    document: Document,
-    sentences: list[Sentence],
-    spans: list[Span],
-    borrowed_cuts: tuple[int, ...] = (),
-) -> Document:
-    """The same text from the same place, with none of its old labels."""
-    return Document(
-        document.text,
-        sentences,
-        spans,
-        presplit=document.presplit,
-        borrowed_cuts=borrowed_cuts,
-        file=document.file,
-        line=document.line,
-        source=document.source,
-    )
-
-
-def concatenate(documents: Sequence[Document]) -> Document:
-    """One document from several, with a newline between their texts."""
-    if len(documents) == 1:
-        return documents[0]
-    whole = Document("\n".join(d.text for d in documents), [], file=documents[0].file)
-    shift = 0
+def kind_of(documents: Iterable[Document]) -> Kind:
+    """That of the first document with a label. One with only O would fit either kind."""
     for document in documents:
-        for sentence in document.sentences:
-            line = sentence.line or document.line
-            whole.sentences.append(replace(sentence.shifted(shift), line=line))
-        for span in document.spans:
-            whole.spans.append(replace(span, start=span.start + shift, end=span.end + shift))
-        for aside in document.set_aside:
-            fragments = tuple((start + shift, end + shift) for start, end in aside.fragments)
-            whole.set_aside.append(replace(aside, fragments=fragments))
-        whole.borrowed_cuts += tuple(cut + shift for cut in document.borrowed_cuts)
-        shift += len(document.text) + 1
-    return whole
-
-
-def has_span_labels(documents: Iterable[Document]) -> bool:
-    """False for plain tags, such as parts of speech."""
-    tags: set[str] = set()
-    for document in documents:
-        if document.spans:
-            return True
-        tags.update(*(sentence.tags for sentence in document.sentences))
-    return schemes.are_span_tags(tags)
+        if (kind := document.kind) == "plain" or (kind and document.spans):
+            return kind
+    return "spans"

@@ -6,7 +6,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from lettertag.text.document import Document, Span
+from lettertag.text.document import Document
+from lettertag.text.spans import Span
 
 # Control codes, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -26,7 +27,9 @@ def colour_number(label: str, n_colours: int) -> int:
 
 def labelled_stretches(document: Document) -> list[Span]:
     """The spans or, for plain tags, each tagged word as a span."""
-    return document.spans or [
+    if document.kind != "plain":
+        return document.spans
+    return [
         Span(*s.offsets[number], s.words[number], tag)
         for s in document.sentences
         for number, tag in enumerate(s.tags)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from lettertag.text import schemes
+from lettertag.text.annotation import TextSpans, WordTags
 from lettertag.text.document import Document
 
 NewLabel = Callable[[str], str | None]
@@ -17,17 +18,22 @@ def relabelled_span_tags(tags: list[str], new_label: NewLabel) -> list[str]:
     kept = [
         (first, stop, new) for first, stop, old in chunks if (new := new_label(old)) is not None
     ]
-    return tags if kept == chunks else schemes.encode(kept, len(tags))
+    return tags if kept == chunks else schemes.respell(tags, "BIO", kept)
 
 
 def relabelled(document: Document, new_label: NewLabel) -> Document:
-    spans = [
-        replace(s, label=new) for s in document.spans if (new := new_label(s.label)) is not None
-    ]
-    sentences = [
-        replace(s, tags=relabelled_span_tags(s.tags, new_label))
-        if document.spans
-        else replace(s, tags=[new_label(tag) or schemes.OUTSIDE for tag in s.tags])
-        for s in document.sentences
-    ]
-    return replace(document, sentences=sentences, known_spans=spans)
+    old = document.annotation
+    if isinstance(old, WordTags):
+        if old.kind == "spans":
+            tags = [relabelled_span_tags(own, new_label) for own in old.tags]
+        else:
+            tags = [[new_label(tag) or schemes.OUTSIDE for tag in own] for own in old.tags]
+        return document.with_annotation(replace(old, tags=tags))
+    if isinstance(old, TextSpans):
+        marks = [
+            mark._replace(label=new)
+            for mark in document.marks
+            if (new := new_label(mark.label)) is not None
+        ]
+        return document.with_annotation(TextSpans.of(document.text, marks, old.unknown, old))
+    return document

@@ -11,6 +11,8 @@ Chunk = tuple[int, int, str]
 """A span in words: the first word, one past the last, and the label."""
 
 OUTSIDE = "O"
+UNKNOWN = "?"
+"""Among span tags: nobody has said what this word is."""
 _TAG = re.compile(r"([BIESLUMbieslum])[-_](.+)|([BIESLUM])", re.DOTALL)
 _ROLES = {"L": "E", "U": "S", "M": "I"}
 # The prefixes of a span's first, middle, last and only word.
@@ -41,16 +43,11 @@ def spell_tag(prefix: str, label: str) -> str:
     return f"{prefix}-{label}" if label else prefix
 
 
-def are_span_tags(tags: Iterable[str]) -> bool:
-    """Whether every tag belongs to a span scheme. Parts of speech do not."""
-    return all(map(parse_tag, set(tags)))
-
-
 def detect_scheme(sentences: Iterable[Sequence[str]]) -> Scheme | None:
     """The scheme that these sentences' tags follow best, or None for plain tags."""
     pairs: dict[tuple[str, str], int] = {}
     for tags in sentences:
-        for pair in pairwise([OUTSIDE, *tags]):
+        for pair in pairwise([OUTSIDE, *(OUTSIDE if tag == UNKNOWN else tag for tag in tags)]):
             pairs[pair] = pairs.get(pair, 0) + 1
     opened_by = {"B": 0, "I": 0}
     for (before, tag), count in pairs.items():
@@ -104,6 +101,14 @@ def encode(chunks: Iterable[Chunk], n_words: int, scheme: Scheme = "BIO") -> lis
     return tags
 
 
+def respell(tags: Sequence[str], scheme: Scheme, chunks: list[Chunk] | None = None) -> list[str]:
+    """The tags' spans, or these in their place, in another scheme. Unknown words stay so."""
+    spelt = encode(decode(tags) if chunks is None else chunks, len(tags), scheme)
+    if UNKNOWN in tags:
+        return [UNKNOWN if old == UNKNOWN else new for old, new in zip(tags, spelt, strict=True)]
+    return spelt
+
+
 class _BioAfter(dict[str, tuple[str, "_BioAfter"]]):
     """For the tag that follows one given tag: its spelling in BIO, and the table after that."""
 
@@ -113,7 +118,7 @@ class _BioAfter(dict[str, tuple[str, "_BioAfter"]]):
     def __missing__(self, tag: str) -> tuple[str, "_BioAfter"]:
         if len(self) > 4096:
             self.clear()
-        self[tag] = entry = encode(decode([self._previous, tag]), 2)[1], _bio_after(tag)
+        self[tag] = entry = respell([self._previous, tag], "BIO")[1], _bio_after(tag)
         return entry
 
 
@@ -121,7 +126,7 @@ _bio_after = lru_cache(maxsize=4096)(_BioAfter)
 
 
 def as_bio(tags: list[str]) -> list[str]:
-    """`encode(decode(tags))` in one quick pass. Equal tags come out as one shared string."""
+    """`respell(tags, "BIO")` in one quick pass. Equal tags come out as one shared string."""
     table, respelt = _bio_after(OUTSIDE), []
     for tag in tags:
         spelling, table = table[tag]

@@ -5,7 +5,7 @@ from itertools import accumulate
 from lettertag.errors import LettertagError
 from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.text.conventions import Conventions
-from lettertag.text.document import Sentence
+from lettertag.text.sentence import Sentence
 from lettertag.text.sentences import STOPS, paragraphs, sentence_ends
 from lettertag.text.words import WordSplitter
 

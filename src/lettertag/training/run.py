@@ -17,10 +17,8 @@ from lettertag.runtime.tagger import Tagger
 from lettertag.runtime.words import respeller
 from lettertag.scoring import Metric, Scores, evaluate
 from lettertag.scoring.calibration import fit_calibration
-from lettertag.text.annotation import split_anew
 from lettertag.text.convention_learning import learn_conventions
 from lettertag.text.conventions import Conventions
-from lettertag.text.document import without_labels
 from lettertag.text.tokenizer import Tokenizer
 from lettertag.training.checkpoint import Checkpoint
 from lettertag.training.data.examples import Examples
@@ -62,9 +60,11 @@ class Run:
         if start.recipe.learn_conventions and not parent:
             self._conventions = learn_conventions(split.train)
         tokenizer = Tokenizer(self._conventions)
-        self._documents = [split_anew(document, tokenizer) for document in split.train]
+        self._documents = [
+            doc.with_annotation(doc.annotation, tokenizer.split) for doc in split.train
+        ]
         self._dev, self._kept = split.dev, list[str]()
-        self._unlabelled_dev = [without_labels(doc, tokenizer.split) for doc in split.dev]
+        self._unlabelled_dev = [doc.with_annotation(None, tokenizer.split) for doc in split.dev]
         if parent:
             self._keep_labels_of(parent)
         n_words = count_words(split.train) + (len(self._soft.scores) if self._soft else 0)
@@ -86,8 +86,7 @@ class Run:
             return
         if parent.config.has_spans:
             self._documents = rehearsal.with_kept_spans(self._documents, tagger, {*self._kept})
-            dev = [split_anew(document, tagger.tokenizer) for document in self._dev]
-            self._dev = rehearsal.with_kept_spans(dev, tagger, {*self._kept})
+            self._dev = rehearsal.with_kept_spans(self._dev, tagger, {*self._kept})
         self._documents *= max(_FEWEST_NEW_WORDS // count_words(self._documents), 1)
         self._soft = self._soft or rehearsal.rehearsal(parent, self._seed)
 

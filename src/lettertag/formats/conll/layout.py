@@ -15,6 +15,8 @@ NEW_DOCUMENT = re.compile(r"# ?newdoc\b")
 METADATA = re.compile(r"# ?(?:new(?:doc|par)\b|\w[\w.]{0,50} = )")
 TAG_COLUMN_COMMENT = "# tag_column = "
 """Written by us where the tags are not in the column that is read by default."""
+PREDICTED_MARK = " (predicted)"
+"""Ends that comment where the tags are a model's, so that they never pass as the file's own."""
 CONLLU_COLUMNS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _SUFFIXES = {".conll", ".conllu", ".iob", ".iob1", ".iob2", ".bio", ".bioes", ".bmes", ".bilou"}
 _INDEX = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
@@ -127,9 +129,11 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
     elif options.word_column is None and width == 2 and sample.has_labelled_spans(0):
         word = 1  # The tag comes first, as in the MIT corpora.
     stated = [line for line in source.head_lines[:5] if line.startswith(TAG_COLUMN_COMMENT)]
+    statement = stated[0].removeprefix(TAG_COLUMN_COMMENT).strip() if stated else ""
+    stated_column = statement.removesuffix(PREDICTED_MARK)
     choice = options.tag_column
     if choice is None and stated:
-        choice = stated[0].removeprefix(TAG_COLUMN_COMMENT).strip()
+        choice = stated_column
     tag: int | str | None
     if choice is not None:
         in_misc = conllu and f"{choice}=" in source.head
@@ -154,4 +158,5 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
             kind = "columns of span tags that are not read; --tag-column chooses one"
             source.note(kind, None, f"column {column + 1}")
     lenient = not indexed and (word, tag) == (0, width - 1) and sample.has_span_tags(-1)
-    return ColumnLayout(sample.tabs, width, widest, indexed, conllu, word, tag, lenient)
+    predicted = statement != stated_column and str(choice) == stated_column
+    return ColumnLayout(sample.tabs, width, widest, indexed, conllu, word, tag, lenient, predicted)

@@ -17,8 +17,10 @@ from lettertag.formats.origins import ColumnOrigin, Lines
 from lettertag.formats.source import BLOCK_BYTES, Source
 from lettertag.formats.split_words import Found, documents_from
 from lettertag.limits import MAX_DOCUMENT_CHARS, MAX_RECORD_CHARS, TOO_LONG
-from lettertag.text.document import Document, Sentence
+from lettertag.text.annotation import Author
+from lettertag.text.document import Document
 from lettertag.text.schemes import OUTSIDE, parse_tag
+from lettertag.text.sentence import Sentence
 
 _MOST_LINES = MAX_DOCUMENT_CHARS // 2
 _HASHTAG = re.compile(r"#\w++")
@@ -31,7 +33,10 @@ def read_columns(source: Source) -> Iterator[Document]:
     origin = partial(ColumnOrigin, parser.layout)
     # CoNLL-U has lines for multiword tokens among its words.
     one_word_a_line = not parser.layout.conllu
-    return documents_from(source, parser.sentences(), origin, one_word_a_line=one_word_a_line)
+    author: Author = "model" if parser.layout.predicted else "person"
+    return documents_from(
+        source, parser.sentences(), origin, one_word_a_line=one_word_a_line, author=author
+    )
 
 
 def misc_value(cell: str, key: str) -> str | None:

@@ -9,6 +9,7 @@ from lettertag.formats import losses
 from lettertag.formats.conll.layout import (
     CONLLU_COLUMNS,
     DOCUMENT_MARKER,
+    PREDICTED_MARK,
     TAG_COLUMN_COMMENT,
     is_marker,
     split_row,
@@ -16,8 +17,9 @@ from lettertag.formats.conll.layout import (
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import ColumnLayout, ColumnOrigin
 from lettertag.formats.source import BLOCK_BYTES
-from lettertag.text.document import Document, Sentence, has_span_labels
+from lettertag.text.document import Document, kind_of
 from lettertag.text.schemes import OUTSIDE
+from lettertag.text.sentence import Sentence
 
 _UPOS = CONLLU_COLUMNS.index("upos")
 _HAS_LABELS = re.compile(r"(?m)^[0-9]++\t[^\t]*+\t[^\t]*+\t(?!_\t)|[\t|]NER=")
@@ -48,7 +50,9 @@ class _Writer:
     def __init__(self, first: list[Document], options: WriteOptions, conllu: bool) -> None:
         self._options, self._conllu = options, conllu
         self._marks_documents = any(len(document.sentences) > 1 for document in first)
-        self._has_spans = has_span_labels(first) and any(d.is_labelled for d in first)
+        self._has_spans = kind_of(first) == "spans" and any(d.is_labelled for d in first)
+        self._is_prediction = any(map(losses.is_prediction, first))
+        self._is_by_model = any(map(losses.is_by_model, first))
         self._is_labelled = any(document.is_labelled for document in first)
         origins = [d.source for d in first if isinstance(d.source, ColumnOrigin)]
         self._layout = None
@@ -60,7 +64,7 @@ class _Writer:
     def _choose_column(self, origins: list[ColumnOrigin]) -> int | str | None:
         """Where the tags go: a column, a key of CoNLL-U's last one, or None to add a column."""
         layout = self._layout
-        if layout and not self._options.predicted:
+        if layout and not self._is_prediction:
             return layout.tag
         if not self._conllu:
             return None
@@ -75,7 +79,7 @@ class _Writer:
         if not self._n_sentences and document.sentences:
             yield from self._preface()
         if isinstance(origin, ColumnOrigin) and origin.layout == self._layout:
-            fills_in = self._options.predicted and self._column in ("NER", _UPOS)
+            fills_in = self._is_prediction and self._column in ("NER", _UPOS)
             for sentence, kept in zip(document.sentences, origin.sentences, strict=True):
                 if fills_in and _HAS_LABELS.search(kept.text):
                     problem = "labels start here, and would be replaced. Tag this part on its own."
@@ -108,12 +112,20 @@ class _Writer:
             yield ""
 
     def _preface(self) -> Iterator[str]:
-        """Say which column has the tags, if a reader would take another."""
+        """Say which column has the tags, if a reader would take another, or take them for the
+        file's own."""
         column, layout = self._column, self._layout
+        is_added = layout is not None and column is None and self._is_prediction
+        stands_beside = (
+            column == "Predicted"
+            or bool(layout and is_added and layout.tag is not None)
+            or bool(layout and layout.predicted and self._is_by_model)
+        )
+        mark = PREDICTED_MARK * stands_beside
         if isinstance(column, str):
-            yield f"{TAG_COLUMN_COMMENT}{column}"
-        elif layout and layout.indexed and column is None and self._options.predicted:
-            yield f"{TAG_COLUMN_COMMENT}{layout.widest + 1}"
+            yield f"{TAG_COLUMN_COMMENT}{column}{mark}"
+        elif layout and (stands_beside or (is_added and layout.indexed)):
+            yield f"{TAG_COLUMN_COMMENT}{(layout.widest if column is None else column) + 1}{mark}"
 
     def _widened(self, line: str, layout: ColumnLayout) -> str:
         """Markers and a header gain the added column too, as conlleval expects."""

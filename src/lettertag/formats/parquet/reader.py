@@ -80,7 +80,12 @@ def write_parquet(documents: Iterable[Document], options: WriteOptions, path: Pa
 
     first, documents = losses.peek(documents, 0)
     try:
-        if first and options.predicted and records_of(first[0].source) and not first[0].presplit:
+        if (
+            first
+            and losses.is_prediction(first[0])
+            and records_of(first[0].source)
+            and not first[0].presplit
+        ):
             write_tagged_records(documents, path)
         else:
             _write_words(documents, options, path)

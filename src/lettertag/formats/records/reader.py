@@ -11,7 +11,9 @@ from lettertag.formats.records.spaced import SAMPLE_ROWS, are_spaced, spaced_tag
 from lettertag.formats.records.texts import TextRecords, checked_keys
 from lettertag.formats.source import Source
 from lettertag.formats.split_words import Found, documents_from
-from lettertag.text.document import Document, Sentence
+from lettertag.text.annotation import Author
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
 
 Numbered = tuple[int, dict[str, Any]]
 _SAMPLE_CHARS = 100_000
@@ -56,7 +58,9 @@ def read_records(
     records = chain([first := next(records)], records)
     if source.options.format == "tokens" or record_format(source, first[1]) == "tokens":
         found = _sentences(source, records, tag_names or {})
-        return documents_from(source, found, list, one_word_a_line=False)
+        is_predicted = _tags_key(source, first[1], first[0]) == names.PREDICTED
+        author: Author = "model" if is_predicted else "person"
+        return documents_from(source, found, list, one_word_a_line=False, author=author)
     return TextRecords(source).read(records)
 
 

@@ -1,9 +1,11 @@
 """Sentences whose words stand in one string, and their tags in another: `Ada left`, `B-PER O`."""
 
+from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
-from lettertag.text.schemes import are_span_tags
+from lettertag.text.tag_kinds import has_prefixes
 
 SAMPLE_ROWS = 50
 _FEWEST_WITH_PLAIN_TAGS = 5  # In fewer, a text's category may have as many words by chance.
@@ -32,5 +34,6 @@ def are_spaced(sample: Iterable[tuple[Any, Any]]) -> bool:
         and all(isinstance(tag, str) for tag in tags)
     ]
     return 2 * len(fitting) >= len(pairs) > 0 and (
-        len(fitting) >= _FEWEST_WITH_PLAIN_TAGS or all(map(are_span_tags, fitting))
+        len(fitting) >= _FEWEST_WITH_PLAIN_TAGS
+        or has_prefixes(Counter(chain.from_iterable(fitting)))
     )

@@ -1,5 +1,6 @@
 """Records with a raw text and offsets: doccano, Label Studio, Prodigy and our own JSON Lines."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Annotated, Any
@@ -14,8 +15,12 @@ from lettertag.formats.origins import Record
 from lettertag.formats.records.label_studio import DISAGREEMENT, is_label_studio_task, task_marks
 from lettertag.formats.records.spans import SPAN_SHAPES, parse_spans, usual_unit
 from lettertag.formats.source import Source
-from lettertag.text.document import Document, Sentence
-from lettertag.text.schemes import are_span_tags
+from lettertag.formats.split_words import TagReader
+from lettertag.text.annotation import Author
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
+from lettertag.text.spans import Stretch
+from lettertag.text.tag_kinds import find_kind
 
 _TASK_KEYS = ("data", "annotations", "completions")
 _TEXT_KEYS = (*names.TEXTS, "data")  # Older doccano exports use the last.
@@ -25,6 +30,13 @@ class _Words(msgspec.Struct):
     words: list[str]
     offsets: Annotated[list[tuple[int, int]], Meta(min_length=1)]
     tags: list[str] = []
+
+
+def _author(fields: dict[str, Any], marks: list[Marked]) -> Author:
+    """Spans with scores are a model's, unless someone has accepted them in a tool."""
+    is_reviewed = "answer" in fields or "annotation_id" in fields or is_label_studio_task(fields)
+    is_scored = bool(marks) and all(mark.score is not None for mark in marks)
+    return "model" if is_scored and not is_reviewed else "person"
 
 
 def _task_of(fields: dict[str, Any]) -> str | None:
@@ -69,7 +81,7 @@ class TextRecords:
                 yield document
                 continue
             key = task, document.text
-            if key in tasks and tasks[key].spans != document.spans:
+            if key in tasks and tasks[key].all_spans != document.all_spans:
                 self._source.note(DISAGREEMENT, line, f"differs from line {tasks[key].line}")
             tasks[key] = document
         yield from tasks.values()
@@ -91,7 +103,8 @@ class TextRecords:
                 source.note("tasks rejected or ignored by their annotator", line)
             elif spans_key is not None:
                 marks = parse_spans(source, line, fields[spans_key])
-                marks += parse_spans(source, line, fields.get("set_aside", []))
+                for key in ("nested_spans", "set_aside") * (spans_key == "spans"):
+                    marks += parse_spans(source, line, fields.get(key) or [])
                 unit = usual_unit(spans_key, fields[spans_key])
             elif "answer" in fields or _task_of(fields):
                 marks = []
@@ -101,8 +114,7 @@ class TextRecords:
         keys = (
             text_key,
             spans_key or "",
-            "sentences",
-            "set_aside",
+            *("sentences", "nested_spans", "set_aside", "unknown"),
             *["tokens"] * ("answer" in fields),
         )
         document.source = [Record(fields, _TASK_KEYS if is_task else keys)]
@@ -117,11 +129,23 @@ class TextRecords:
         unit: OffsetUnit,
     ) -> Document:
         sentences = self._own_sentences(line, text, fields)
-        if sentences and (marks is None or (not marks and any(s.tags for s in sentences))):
-            return Document(text, sentences, file=self._source.name, line=line)
+        tags = [tag for sentence in sentences or () for tag in sentence.tags]
+        # Span tags only repeat `spans` where that is given, even if it has been emptied.
+        if sentences and (marks is None or (not marks and find_kind(Counter(tags)) == "plain")):
+            annotation = TagReader(self._source, tags, False).annotation(sentences, "person")
+            return Document(
+                text, sentences, annotation=annotation, file=self._source.name, line=line
+            )
         if marks is None:
             return self._reader.unlabelled(text, line)
-        return self._reader.document(text, marks, line, unit, sentences=sentences)
+        is_ours = "spans" in fields and isinstance(fields.get("unknown"), list)
+        unknown = msgspec.convert(fields["unknown"], list[Stretch]) if is_ours else []
+        author: Author = _author(fields, marks)
+        if "annotations" in fields and self._options.tag_column == "predictions":
+            author = "model"
+        return self._reader.document(
+            text, marks, line, unit, sentences=sentences, unknown=sorted(unknown), author=author
+        )
 
     def _text_key(self, holder: dict[str, Any], line: int, *, any_name: bool) -> str:
         choice = self._options.content_column
@@ -162,10 +186,6 @@ class TextRecords:
         ):
             raise self._source.error(line, "`sentences` does not fit the text. Mend or remove it.")
         tagged = not self._options.ignore_labels
-        relabel = self._reader.filter
-        if relabel.is_active and not are_span_tags(tag for s in given for tag in s.tags):
-            for sentence in given:
-                sentence.tags = [relabel(tag) or "O" for tag in sentence.tags]
         return [
             Sentence(s.words, s.tags if tagged else [], [a for a, _ in s.offsets]) for s in given
         ]

@@ -4,20 +4,22 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from lettertag.formats import losses
+from lettertag.formats import losses, names
 from lettertag.formats.offsets import to_utf16
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, TableOrigin, records_of
 from lettertag.formats.records.json_stream import to_json
 from lettertag.formats.records.label_studio import is_label_studio_task, region
+from lettertag.text.annotation import TextSpans
 from lettertag.text.document import Document
+from lettertag.text.spans import Span
 
 Fields = dict[str, Any]
 
 
-def _carried(record: Record, options: WriteOptions) -> Fields:
+def _carried(record: Record, document: Document) -> Fields:
     """A record's other fields. Beside predictions, its own labels are kept too."""
-    if options.predicted:
+    if losses.is_prediction(document):
         return record.fields
     return {key: value for key, value in record.fields.items() if key not in record.content_keys}
 
@@ -26,10 +28,10 @@ def other_fields(document: Document, options: WriteOptions) -> Fields:
     losses.note_lost_extras(document, options, keeps_fields=True)
     if isinstance(origin := document.source, TableOrigin):
         layout, rows = origin.layout, list(chain.from_iterable(origin.sentences))
-        used = (layout.word, None if options.predicted else layout.tag)
+        used = (layout.word, None if losses.is_prediction(document) else layout.tag)
         columns = {n: [r[at] for r in rows] for at, n in enumerate(layout.header) if at not in used}
         return {"columns": columns} if columns else {}
-    carried = [_carried(record, options) for record in records_of(document.source)]
+    carried = [_carried(record, document) for record in records_of(document.source)]
     return {"records": carried} if len(carried) > 1 and any(carried) else next(iter(carried), {})
 
 
@@ -45,18 +47,21 @@ def merged(others: Fields, ours: Fields) -> Fields:
     return record | ours
 
 
-def span_fields(document: Document) -> list[Fields]:
+def span_fields(spans: Iterable[Span]) -> list[Fields]:
     return [
         {"start": s.start, "end": s.end, "text": s.text, "label": s.label}
         | ({} if s.score is None else {"score": s.score})
-        for s in document.spans
+        for s in spans
     ]
 
 
-def own_fields(document: Document, options: WriteOptions) -> Fields:
+def own_fields(document: Document) -> Fields:
     fields: Fields = {"text": document.text}
-    if document.is_labelled or options.predicted:
-        fields["spans"] = span_fields(document)
+    annotation = document.annotation
+    if annotation:
+        fields["spans"] = span_fields(document.spans)
+    if isinstance(annotation, TextSpans) and annotation.nested:
+        fields["nested_spans"] = span_fields(annotation.nested)
     if document.set_aside:
         fields["set_aside"] = [
             {
@@ -68,8 +73,9 @@ def own_fields(document: Document, options: WriteOptions) -> Fields:
             | ({"fragments": a.fragments} if len(a.fragments) > 1 else {})
             for a in document.set_aside
         ]
-    has_plain_tags = not document.spans and any(set(s.tags) - {"O"} for s in document.sentences)
-    if document.presplit or has_plain_tags:
+    if document.kind == "spans" and (unknown := document.unknown):
+        fields["unknown"] = unknown
+    if document.presplit or document.kind == "plain":
         fields["sentences"] = [
             {"words": s.words, "tags": s.tags, "offsets": s.offsets} for s in document.sentences
         ]
@@ -77,7 +83,7 @@ def own_fields(document: Document, options: WriteOptions) -> Fields:
 
 
 def _own(document: Document, options: WriteOptions) -> Iterator[Fields]:
-    yield merged(other_fields(document, options), own_fields(document, options))
+    yield merged(other_fields(document, options), own_fields(document))
 
 
 def token_records(document: Document, options: WriteOptions, number: int) -> Iterator[Fields]:
@@ -85,13 +91,13 @@ def token_records(document: Document, options: WriteOptions, number: int) -> Ite
     losses.note_word_format_losses(document, options)
     records = records_of(document.source)
     if len(records) == len(document.sentences):
-        others = [_carried(record, options) for record in records]
+        others = [_carried(record, document) for record in records]
     else:
         others = [other_fields(document, options)] * len(document.sentences)
     for sentence, fields in zip(document.sentences, others, strict=True):
         ours: Fields = {"tokens": sentence.words}
         if sentence.tags:
-            key = "predicted" if options.predicted and records else "tags"
+            key = names.PREDICTED if losses.is_prediction(document) and records else "tags"
             ours[key] = losses.tags_to_write(document, sentence, options)
         if len(document.sentences) > 1 and len(records) < 2:
             ours["document_id"] = number
@@ -103,7 +109,7 @@ def _doccano(document: Document, options: WriteOptions) -> Iterator[Fields]:
     ours: Fields = {"text": document.text}
     if document.is_labelled:
         unit = to_utf16(document.text)
-        annotations = losses.annotations_to_write(document, options)
+        annotations = losses.marks_to_write(document, options)
         ours["label"] = [[*map(unit, a.fragments[0]), a.label] for a in annotations]
     yield merged(_without(other_fields(document, options), "spans", "entities"), ours)
 
@@ -127,12 +133,12 @@ def _prodigy(document: Document, options: WriteOptions) -> Iterator[Fields]:
     }
     if document.is_labelled:
         ours["spans"] = []
-        for ((start, end), *_), label, *_ in losses.annotations_to_write(document, options):
+        for ((start, end), *_), label, *_ in losses.marks_to_write(document, options):
             span: Fields = {"start": start, "end": end, "label": label}
             if start in firsts and end in lasts:
                 span |= {"token_start": firsts[start], "token_end": lasts[end]}
             ours["spans"].append(span)
-        if not options.predicted:
+        if not losses.is_by_model(document):
             ours["answer"] = "accept"
     yield merged(other_fields(document, options), ours)
 
@@ -142,16 +148,14 @@ def _label_studio(document: Document, options: WriteOptions) -> Iterator[Fields]
     losses.note_offset_format_losses(document, options)
     records = records_of(document.source)
     if len(records) == 1 and is_label_studio_task(records[0].fields):
-        task = _carried(records[0], options) | {"data": records[0].fields["data"]}
+        task = _carried(records[0], document) | {"data": records[0].fields["data"]}
     else:
         task = {"data": merged(other_fields(document, options), {"text": document.text})}
     result = [
         region(number, document.text, a, b, label, "label", "text")
-        for number, (((a, b), *_), label, *_) in enumerate(
-            losses.annotations_to_write(document, options)
-        )
+        for number, (((a, b), *_), label, *_) in enumerate(losses.marks_to_write(document, options))
     ]
-    if options.predicted:
+    if losses.is_by_model(document):
         earlier = task.get("predictions")
         kept = [p for p in earlier if isinstance(p, dict)] if isinstance(earlier, list) else []
         task["predictions"] = [*kept, {"model_version": "lettertag", "result": result}]

@@ -11,7 +11,9 @@ from lettertag.formats.split_words import Found, documents_from
 from lettertag.formats.table.header import Header
 from lettertag.formats.table.rows import read_rows
 from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
-from lettertag.text.document import Document, Sentence
+from lettertag.text.annotation import Author
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
 
 
 def _stays_the_same(ids: list[str]) -> bool:
@@ -40,7 +42,11 @@ class WordTable:
 
     def read(self) -> Iterator[Document]:
         origin = partial(TableOrigin, self._layout)
-        return documents_from(self._source, self._found(), origin, one_word_a_line=True)
+        tag = self._layout.tag
+        is_predicted = tag is not None and self._header.names[tag] == names.PREDICTED
+        author: Author = "model" if is_predicted else "person"
+        found = self._found()
+        return documents_from(self._source, found, origin, one_word_a_line=True, author=author)
 
     def _found(self) -> Iterator[Found]:
         source, layout, columns = self._source, self._layout, self._id_columns

@@ -33,8 +33,8 @@ def write_table(
     if isinstance(origin, TableOrigin):
         if delimiter != "\t" and origin.layout.delimiter != "\t":
             delimiter = origin.layout.delimiter
-        tables = _same_table(documents, options, origin.layout)
-    elif options.predicted and records_of(origin) and not first[0].presplit:
+        tables = _same_table(documents, options, origin.layout, losses.is_prediction(first[0]))
+    elif records_of(origin) and losses.is_prediction(first[0]) and not first[0].presplit:
         tables = _record_rows(first, documents, options)
     else:
         tables = _word_rows(documents, options, delimiter)
@@ -62,10 +62,10 @@ def _word_rows(
 
 
 def _same_table(
-    documents: Iterable[Document], options: WriteOptions, layout: TableLayout
+    documents: Iterable[Document], options: WriteOptions, layout: TableLayout, predicted: bool
 ) -> Iterator[list[Row]]:
     header, column = list(layout.header), layout.tag
-    if options.predicted:
+    if predicted:
         header = ["original_predicted" if name == "predicted" else name for name in header]
         header, column = [*header, "predicted"], len(header)
     yield [list(map(guard, header))]
@@ -86,7 +86,7 @@ def _record_rows(
     first: list[Document], documents: Iterable[Document], options: WriteOptions
 ) -> Iterator[list[Row]]:
     def fields_of(document: Document) -> dict[str, Any]:
-        ours = own_fields(document, options)
+        ours = own_fields(document)
         if records_of(document.source):
             del ours["text"]  # It has a column already, under its own name.
         return merged(other_fields(document, options), ours)

@@ -5,13 +5,10 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from lettertag.errors import LettertagError
-from lettertag.formats.options import WriteOptions
 from lettertag.formats.records.writers import own_fields
 from lettertag.limits import MAX_REQUEST_TEXTS
 from lettertag.runtime.tagger import Tagger
-from lettertag.text.document import Span
-
-_AS_TAG_WRITES = WriteOptions(predicted=True)
+from lettertag.text.spans import Span
 
 
 class Tagging(Struct, forbid_unknown_fields=True):
@@ -37,7 +34,7 @@ class Tagged(Struct):
 
 def tag(tagger: Tagger, request: Tagging) -> Any:
     if isinstance(request.text, str) and request.texts is UNSET:
-        return own_fields(tagger.tag(request.text), _AS_TAG_WRITES)
+        return own_fields(tagger.tag(request.text))
     if isinstance(request.texts, list) and request.text is UNSET:
-        return [own_fields(document, _AS_TAG_WRITES) for document in tagger.tag_many(request.texts)]
+        return [own_fields(document) for document in tagger.tag_many(request.texts)]
     raise LettertagError('Give either {"text": "..."} or {"texts": ["...", "..."]}.')

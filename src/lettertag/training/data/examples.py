@@ -11,7 +11,8 @@ from lettertag.errors import LettertagError
 from lettertag.limits import MAX_DISTINCT_TAGS, TOO_MANY_TAGS
 from lettertag.runtime.batching import grouped
 from lettertag.text import schemes
-from lettertag.text.document import Document, Sentence, has_span_labels
+from lettertag.text.document import Document, kind_of
+from lettertag.text.sentence import Sentence
 from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.states import bioes_states, legal_bioes_transitions
 from lettertag.training.recipe import Recipe
@@ -50,8 +51,8 @@ class Examples:
         more_states: Sequence[str] = (),
     ) -> None:
         self._recipe = recipe
-        self.has_spans = has_span_labels(documents)
-        sentences = [s for document in documents for s in document.sentences if s.tags]
+        self.has_spans = kind_of(documents) == "spans"
+        sentences = [s for document in documents for s in document.labelled_sentences]
         self.counts = Counter(word for sentence in sentences for word in sentence.words)
         self.counts.update(chain.from_iterable(soft.sentences if soft else ()))
         self.words = [word for word, _ in self.counts.most_common()]

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
-from msgspec.structs import replace
 
 from lettertag.errors import LettertagError
 from lettertag.formats.in_memory import Data, as_documents
-from lettertag.text.document import Document, has_span_labels, spans_of
-from lettertag.text.schemes import decode
+from lettertag.text.document import Document, kind_of
+from lettertag.text.joining import each_sentence
 
 log = logging.getLogger(__name__)
 _HELD_OUT_SHARE = 0.1
@@ -50,27 +49,33 @@ def labelled_documents(data: Data, role: str) -> list[Document]:
         )
     if n_left_out := len(documents) - len(labelled):
         log.warning("%d of the %s documents have no labels and are left out.", n_left_out, role)
+    if len({doc.kind for doc in labelled if doc.kind == "plain" or doc.spans}) > 1:
+        raise LettertagError(
+            f"Some of the {role} documents have spans and others plain tags. Check that all are "
+            "for the same task; Document.from_words takes the kind as an argument."
+        )
     return labelled
 
 
-def _as_document(document: Document, number: int) -> Document:
-    """One sentence of a document, as a document."""
-    sentence = document.sentences[number]
-    start, end = sentence.offsets[0][0], sentence.offsets[-1][1]
-    spans = spans_of(sentence, document.text, decode(sentence.tags)) if document.spans else []
-    return replace(
-        document,
-        text=document.text[start:end],
-        sentences=[sentence.shifted(-start)],
-        known_spans=[replace(s, start=s.start - start, end=s.end - start) for s in spans],
-        set_aside=[],
-        forced_cuts=(),
-        line=sentence.line or document.line,
+def _warn_of_what_is_not_learned(documents: list[Document]) -> None:
+    n_partial = sum(
+        sum(1 for s in doc.sentences if s.tags) - len(doc.labelled_sentences) for doc in documents
     )
+    if n_partial and not any(doc.labelled_sentences for doc in documents):
+        raise LettertagError(
+            f"In {documents[0].file or 'the training data'}, every sentence has words whose label "
+            "is unknown. Training needs some sentences that are labelled throughout."
+        )
+    if n_partial:
+        log.warning("%d sentences have words whose label is unknown, and are left out.", n_partial)
+    if n_nested := sum(len(doc.all_spans) - len(doc.spans) for doc in documents):
+        log.warning(
+            "%d spans lie within others and are not learned; --keep picks a layer.", n_nested
+        )
 
 
 def _count_tags(documents: Iterable[Document]) -> Counter[str]:
-    return Counter(chain.from_iterable(s.tags for doc in documents for s in doc.sentences))
+    return Counter(chain.from_iterable(s.tags for doc in documents for s in doc.labelled_sentences))
 
 
 def _choose(units: list[Document]) -> set[int]:
@@ -98,9 +103,7 @@ def hold_out(whole: list[Document]) -> Split:
     """Hold out whole documents; sentences only if one document is most of the data."""
     unit, documents, chosen = "documents", whole, _choose(whole)
     if count_words(documents[n] for n in chosen) < min(0.03 * count_words(documents), 10_000):
-        documents = [
-            _as_document(doc, n) for doc in documents for n, s in enumerate(doc.sentences) if s.tags
-        ]
+        documents = [part for document in documents for part in each_sentence(document)]
         unit, chosen = "sentences", _choose(documents)
     if not chosen:
         log.warning(
@@ -117,6 +120,7 @@ def hold_out(whole: list[Document]) -> Split:
 
 def load_split(train: Data, dev: Data | None) -> Split:
     documents = labelled_documents(train, "training")
+    _warn_of_what_is_not_learned(documents)
     if len(_count_tags(documents)) < 2:
         raise LettertagError(
             f"{documents[0].file or 'The training data'} gives every word the same tag, so there "
@@ -125,7 +129,7 @@ def load_split(train: Data, dev: Data | None) -> Split:
     if dev is None:
         return hold_out(documents)
     split = Split(documents, labelled_documents(dev, "dev"))
-    if has_span_labels(split.train) != has_span_labels(split.dev) and any(
+    if kind_of(split.train) != kind_of(split.dev) and any(
         tag != "O" for doc in split.dev for s in doc.sentences for tag in s.tags
     ):
         raise LettertagError(

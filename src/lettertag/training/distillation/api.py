@@ -17,9 +17,8 @@ from lettertag.hub import is_hub_id
 from lettertag.runtime.batching import grouped
 from lettertag.runtime.tagger import Tagger, load
 from lettertag.scoring import evaluate
-from lettertag.text.annotation import split_anew
 from lettertag.text.convention_learning import learn_conventions
-from lettertag.text.document import Document, has_span_labels, without_labels
+from lettertag.text.document import Document, kind_of
 from lettertag.text.tokenizer import Tokenizer
 from lettertag.training.api import train
 from lettertag.training.data.soft_labels import SoftLabels
@@ -53,9 +52,11 @@ def _raw_documents(texts: Sequence[PathLike | Iterable[Document]]) -> list[Docum
 
 def _as_split(documents: list[Document], tokenizer: Tokenizer) -> list[Document]:
     """Teacher and student are compared on the same words."""
-    sentences = (split_anew(document, tokenizer).sentences for document in documents)
-    labelled = ([s for s in document if s.tags] for document in sentences)
-    return [Document.from_words([s.words for s in d], [s.tags for s in d]) for d in labelled]
+    labelled = (
+        d.with_annotation(d.annotation, tokenizer.split).labelled_sentences for d in documents
+    )
+    kind = kind_of(documents)
+    return [Document.from_words([s.words for s in d], [s.tags for s in d], kind) for d in labelled]
 
 
 def distill(
@@ -117,8 +118,8 @@ def distill(
         )
         texts = {
             "training": gold,
-            "augmented": augmented(gold, has_span_labels(gold), seed),
-            "raw": [without_labels(document, tokenizer.split) for document in raw],
+            "augmented": augmented(gold, kind_of(gold) == "spans", seed),
+            "raw": [document.with_annotation(None, tokenizer.split) for document in raw],
         }
         with isolated_torch(n_threads, seed, found):
             own = lessons.labels(tested, "the text that it is scored on")

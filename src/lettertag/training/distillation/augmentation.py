@@ -5,7 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 from lettertag.text import schemes
-from lettertag.text.document import Document, Sentence
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
 
 _SPAN_RATE, _WORD_RATE = 0.7, 0.1
 

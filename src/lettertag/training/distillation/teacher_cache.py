@@ -16,7 +16,7 @@ from lettertag.arrays import Array
 from lettertag.errors import LettertagError
 from lettertag.staging import staged
 from lettertag.text import schemes
-from lettertag.text.document import Document, has_span_labels
+from lettertag.text.document import Document, kind_of
 from lettertag.training.data.split import fingerprint
 from lettertag.training.distillation.teacher import Teacher, tags_of
 from lettertag.training.finetune.rehearsal import labels_in
@@ -41,7 +41,7 @@ class Lessons:
         self._name, self._train, self._folder = name, train, folder
         self._epochs, self._device, self._progress = epochs, device, progress
         self._key = _checksum(mark_of(name), fingerprint(train), epochs, seed)
-        self._has_spans = has_span_labels(train)
+        self._has_spans = kind_of(train) == "spans"
 
     @cached_property
     def _teacher(self) -> Teacher:
@@ -96,6 +96,7 @@ class Lessons:
             Document.from_words(
                 [s.words for s in document.sentences],
                 [list(islice(tags, len(s.words))) for s in document.sentences],
+                kind_of(self._train),
             )
             for document in documents
         ]

@@ -8,7 +8,7 @@ from lettertag.runtime.decoder import Decoder
 from lettertag.runtime.model import Model
 from lettertag.runtime.tagger import Tagger
 from lettertag.text import schemes
-from lettertag.text.document import Document, Sentence
+from lettertag.text.document import Document
 from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.devices import find_device, isolated_torch
 from lettertag.training.finetune.generated_text import babble
@@ -24,21 +24,16 @@ def labels_in(documents: list[Document], has_spans: bool) -> set[str]:
 def with_kept_spans(documents: list[Document], base: Tagger, kept: set[str]) -> list[Document]:
     """Add the base's own spans of the kept labels, where the file has none."""
 
-    def merged(gold: Sentence, guess: Sentence) -> Sentence:
-        if not gold.tags:
-            return gold
-        added = [
-            (start, end, label)
-            for start, end, label in schemes.decode(guess.tags)
-            if label in kept and set(gold.tags[start:end]) == {schemes.OUTSIDE}
-        ]
-        tags = schemes.encode(sorted(schemes.decode(gold.tags) + added), len(gold.words))
-        return replace(gold, tags=tags, written_tags=None) if added else gold
+    def merged(gold: Document, guess: Document) -> Document:
+        taken = bytearray(len(gold.text))
+        for start, end in [*((span.start, span.end) for span in gold.spans), *gold.unknown]:
+            taken[start:end] = b"\1" * (end - start)
+        added = [s for s in guess.spans if s.label in kept and taken.find(1, s.start, s.end) < 0]
+        both = gold.with_annotation(gold.annotation and replace(gold.annotation, complete_for=None))
+        both.spans.extend(added)
+        return both
 
-    return [
-        replace(doc, sentences=list(map(merged, doc.sentences, tagged.sentences)), known_spans=None)
-        for doc, tagged in zip(documents, base.tag_many(documents), strict=True)
-    ]
+    return list(map(merged, documents, base.tag_many(documents)))
 
 
 def rehearsal(base: Model, seed: int) -> SoftLabels:

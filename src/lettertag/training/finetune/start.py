@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lettertag.errors import LettertagError
 from lettertag.runtime.model import Model
-from lettertag.text.document import has_span_labels
+from lettertag.text.document import kind_of
 from lettertag.training.data.split import Split
 from lettertag.training.progress import Progress
 from lettertag.training.recipe import NETWORK_KEYS, Recipe
@@ -69,7 +69,7 @@ def continuing(model: PathLike, split: Split, recipe: Recipe, sources: list[str]
     for key, value in inherited.items():
         if getattr(recipe, key) not in (value, getattr(default, key)):
             raise LettertagError(f"{model} has {key}={value}, which cannot change. Leave it out.")
-    is_same_kind = base.config.has_spans == has_span_labels(split.train)
+    is_same_kind = base.config.has_spans == (kind_of(split.train) == "spans")
     if is_same_kind:  # More noise, decay or steps would wear the old labels away.
         gentle = {key: getattr(trained, key) for key in _DROPOUTS}
         gentle |= {"weight_decay": 0.0, "most_epochs": 12}
@@ -92,7 +92,7 @@ def fresh(
         if sources is None and not recommended:
             progress.say("This recipe has no vectors of its own. Expect better with --vectors.")
         return Start(recipe, list(dict.fromkeys((sources or []) + recommended)))
-    name = "en-ner" if has_span_labels(split.train) else "en-pos"
+    name = "en-ner" if kind_of(split.train) == "spans" else "en-pos"
     base = Model(name)
     words = (w for doc in split.train for s in doc.sentences for w in s.words if w.isalpha())
     counts = Counter(words)

@@ -1,0 +1,75 @@
+"""One document from several, and several from one."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from lettertag.text.annotation import Annotation, TextSpans, WordTags
+from lettertag.text.document import Document, kind_of
+from lettertag.text.spans import Span
+
+
+def _shifted(span: Span, by: int) -> Span:
+    return replace(span, start=span.start + by, end=span.end + by)
+
+
+def _tags_of(document: Document) -> Sequence[list[str]]:
+    annotation = document.annotation
+    return annotation.tags if isinstance(annotation, WordTags) else [[] for _ in document.words]
+
+
+def _joined_annotation(
+    text: str, placed: list[tuple[Document, int]], like: Annotation
+) -> Annotation:
+    documents = [document for document, _ in placed]
+    if isinstance(like, WordTags) and not any(
+        isinstance(d.annotation, TextSpans) for d in documents
+    ):
+        tags = [own for document in documents for own in _tags_of(document)]
+        return replace(like, tags=tags, kind=kind_of(documents))
+    marks = [
+        mark._replace(fragments=tuple((a + shift, b + shift) for a, b in mark.fragments))
+        for document, shift in placed
+        for mark in document.marks
+    ]
+    unknown = [(a + shift, b + shift) for document, shift in placed for a, b in document.unknown]
+    return TextSpans.of(text, marks, unknown, like)
+
+
+def concatenate(documents: Sequence[Document]) -> Document:
+    """One document from several, with a newline between their texts."""
+    if len(documents) == 1:
+        return documents[0]
+    placed, sentences, shift = [], [], 0
+    for document in documents:
+        placed.append((document, shift))
+        for sentence in document.words:
+            sentences.append(replace(sentence.untagged(shift), line=sentence.line or document.line))
+        shift += len(document.text) + 1
+    text = "\n".join(document.text for document in documents)
+    like = next((document.annotation for document in documents if document.annotation), None)
+    annotation = like and _joined_annotation(text, placed, like)
+    return Document(text, sentences, annotation=annotation, file=documents[0].file)
+
+
+def each_sentence(document: Document) -> Iterator[Document]:
+    """A document for each labelled sentence, with its outermost spans or its plain tags."""
+    annotation, spans = document.annotation, document.spans[::-1]
+    for sentence in document.labelled_sentences:
+        start, end = sentence.offsets[0][0], sentence.offsets[-1][1]
+        own = []
+        while spans and spans[-1].start < end:
+            if (span := spans.pop()).start >= start:
+                own.append(_shifted(span, -start))
+        if isinstance(annotation, WordTags):
+            part: Annotation = replace(annotation, tags=[sentence.written_tags or sentence.tags])
+        elif isinstance(annotation, TextSpans):
+            part = replace(annotation, outer=own, nested=(), set_aside=(), unknown=())
+        has_words = document.presplit or isinstance(part, WordTags)
+        yield Document(
+            document.text[start:end],
+            [sentence.untagged(-start)] if has_words else None,
+            annotation=part,
+            file=document.file,
+            line=sentence.line or document.line,
+        )

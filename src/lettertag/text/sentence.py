@@ -1,0 +1,137 @@
+"""A sentence's words, and going between their tags and a text's spans."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import add
+
+from msgspec import Struct
+
+from lettertag.text import schemes
+from lettertag.text.spans import Span, Stretch
+
+
+class Sentence(Struct, gc=False, eq=False):
+    """Two sentences are equal if their words, tags and offsets are."""
+
+    words: list[str]
+    tags: list[str]
+    """BIO for the outermost spans, with `?` where the label is unknown; plain tags as they are.
+    Empty if the sentence has no labels. They only show its document's annotation."""
+    place: list[int] | int = 0
+    """Each word's offset, or only the first's where single spaces join them."""
+    line: int | None = None
+    """Where the sentence starts in its file."""
+    written_tags: list[str] | None = None
+    """The file's own spelling of span tags."""
+    _offsets: list[Stretch] | None = None
+
+    @property
+    def starts(self) -> list[int]:
+        """Each word's offset. Cheaper than `offsets`, whose tuples busy the garbage collector."""
+        if isinstance(at := self.place, int):
+            starts = [at]
+            for word in self.words:
+                at += len(word) + 1
+                starts.append(at)
+            self.place = starts[:-1]
+        return self.place  # type: ignore[return-value]
+
+    @property
+    def offsets(self) -> list[Stretch]:
+        """A (start, end) pair for each word, in code points of the document's text."""
+        if self._offsets is None:
+            pairs = zip(self.starts, self.words, strict=True)
+            self._offsets = [(start, start + len(word)) for start, word in pairs]
+        return self._offsets
+
+    def untagged(self, shift: int = 0) -> "Sentence":
+        place = [start + shift for start in self.starts] if shift else self.place
+        return Sentence(self.words, [], place, self.line)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sentence) and (
+            (self.words, self.tags, self.starts) == (other.words, other.tags, other.starts)
+        )
+
+    def __repr__(self) -> str:
+        return f"Sentence(words={self.words}, tags={self.tags})"
+
+
+def lay_out(sentences: list[Sentence]) -> str:
+    """The text of words joined by spaces and sentences by newlines. Each gets its place in it."""
+    lines, at = [], 0
+    for sentence in sentences:
+        lines.append(line := " ".join(sentence.words))
+        sentence.place = at
+        at += len(line) + 1
+    return "\n".join(lines)
+
+
+def spans_in(text: str, sentences: Sequence[Sentence], tags: Sequence[list[str]]) -> Iterator[Span]:
+    """The spans that each sentence's tags spell, in any scheme."""
+    for sentence, own in zip(sentences, tags, strict=True):
+        if chunks := schemes.decode(own):
+            words, starts = sentence.words, sentence.starts
+            for first, stop, label in chunks:
+                start, end = starts[first], starts[stop - 1] + len(words[stop - 1])
+                yield Span(start, end, text[start:end], label)
+
+
+def unknown_in(
+    sentences: Sequence[Sentence], tags: Sequence[list[str]], mark: str | None
+) -> list[Stretch]:
+    """The runs of words that have no tag, or have `mark`."""
+    if all(own and mark not in own for own in tags):
+        return []
+    words = (
+        (offsets, not own or own[number] == mark)
+        for sentence, own in zip(sentences, tags, strict=True)
+        for number, offsets in enumerate(sentence.offsets)
+    )
+    runs = (list(run) for is_unknown, run in groupby(words, lambda word: word[1]) if is_unknown)
+    return [(run[0][0][0], run[-1][0][1]) for run in runs]
+
+
+def _extents(sentences: Sequence[Sentence]) -> tuple[list[str], list[int], list[int]]:
+    words = [word for sentence in sentences for word in sentence.words]
+    starts = [start for sentence in sentences for start in sentence.starts]
+    return words, starts, list(map(add, starts, map(len, words)))
+
+
+def _inside_words(starts: list[int], ends: list[int], spans: Sequence[Span]) -> list[int]:
+    edges = {edge for span in spans for edge in (span.start, span.end)}.difference(starts, ends)
+    return sorted(at for at in edges if bisect_left(starts, at) > bisect_right(ends, at))
+
+
+def edges_inside_words(sentences: Sequence[Sentence], spans: Sequence[Span]) -> list[int]:
+    """The offsets at which a span starts or ends in the middle of a word."""
+    return _inside_words(*_extents(sentences)[1:], spans)
+
+
+def with_tags(
+    text: str, sentences: Sequence[Sentence], spans: list[Span], unknown: Sequence[Stretch]
+) -> list[Sentence]:
+    """New sentences with the tags of spans that do not overlap. A span splits a word that it
+    starts or ends in, and joins the sentences that it runs across."""
+    words, starts, ends = _extents(sentences)
+    if cuts := _inside_words(starts, ends, spans):
+        starts, ends = sorted(starts + cuts), sorted(ends + cuts)
+        words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    chunks = ((bisect_left(starts, s.start), bisect_right(ends, s.end), s.label) for s in spans)
+    tags = schemes.encode((chunk for chunk in chunks if chunk[0] < chunk[1]), len(words))
+    for start, end in unknown:
+        first, stop = bisect_left(starts, start), bisect_right(ends, end)
+        tags[first:stop] = [schemes.UNKNOWN] * (stop - first)
+    tagged, stop = [], len(words)
+    for sentence in reversed(sentences):
+        first = bisect_left(starts, sentence.starts[0], 0, stop) if sentence.words else stop
+        if first == stop or tags[first][0] != "I":
+            own = slice(first, stop)
+            tagged.append(Sentence(words[own], tags[own], starts[own], sentence.line))
+            stop = first
+    tagged.reverse()
+    for sentence in tagged if unknown else ():
+        if set(sentence.tags) == {schemes.UNKNOWN}:
+            sentence.tags = []
+    return tagged

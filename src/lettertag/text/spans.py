@@ -1,0 +1,122 @@
+"""Labelled stretches of a text, and sorting them into layers."""
+
+import unicodedata
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from msgspec import Struct
+
+Stretch = tuple[int, int]
+"""A start and an exclusive end, in code points."""
+
+
+class Span(Struct, frozen=True, gc=False):
+    """A labelled stretch of a document. `start` and `end` count code points; `end` is exclusive."""
+
+    start: int
+    end: int
+    text: str
+    label: str
+    score: float | None = None
+    """The model's probability for the span. None where a person labelled it."""
+
+
+class SetAside(Struct, frozen=True):
+    """A label that fits in no layer of spans, kept so that it is never lost."""
+
+    fragments: tuple[Stretch, ...]
+    """More than one for a discontinuous span."""
+    text: str
+    label: str
+    reason: str
+    line: int | None = None
+
+
+class Mark(NamedTuple):
+    """A label on any part of a text, before it is known to be a span."""
+
+    fragments: tuple[Stretch, ...]
+    label: str
+    line: int | None = None
+    score: float | None = None
+
+    @classmethod
+    def of(cls, item: Span | SetAside) -> "Mark":
+        if isinstance(item, Span):
+            return cls(((item.start, item.end),), item.label, None, item.score)
+        return cls(item.fragments, item.label, item.line)
+
+
+class Layers(NamedTuple):
+    outer: list[Span]
+    nested: list[Span]
+    set_aside: list[SetAside]
+
+
+def in_reading_order(spans: Iterable[Span]) -> list[Span]:
+    """A span comes before those inside it."""
+    return sorted(spans, key=lambda span: (span.start, -span.end))
+
+
+def _is_blank(char: str) -> bool:
+    # The tag characters that end a flag's emoji are part of its word.
+    return char.isspace() or (unicodedata.category(char) in ("Cc", "Cf") and char < "\U000e0020")
+
+
+def _trimmed(text: str, start: int, end: int) -> Stretch:
+    while start < end and _is_blank(text[start]):
+        start += 1
+    while start < end and _is_blank(text[end - 1]):
+        end -= 1
+    return start, end
+
+
+def arrange(text: str, marks: Iterable[Mark]) -> Layers:
+    """Spaces at a span's ends are trimmed, and duplicates count once. Of two spans that cross,
+    the shorter is set aside."""
+    candidates: dict[tuple[int, int, str], Mark] = {}
+    aside: dict[tuple[object, str], SetAside] = {}
+
+    def set_aside(fragments: tuple[Stretch, ...], mark: Mark, reason: str) -> None:
+        quote = " ".join(text[start:end] for start, end in fragments)
+        aside[fragments, mark.label] = SetAside(fragments, quote, mark.label, reason, mark.line)
+
+    for mark in marks:
+        fragments = tuple(sorted(mark.fragments))
+        start, end = _trimmed(text, fragments[0][0], max(end for _, end in fragments))
+        if any(text[a[1] : b[0]].strip() for a, b in pairwise(fragments)):
+            set_aside(fragments, mark, "is discontinuous")
+        elif start == end:
+            set_aside(fragments, mark, "covers no word")
+        else:
+            candidates.setdefault((start, end, mark.label), mark)
+    spans, is_edge = [], bytearray(len(text) + 1)
+    for start, end, label in sorted(candidates, key=lambda key: (key[0] - key[1], key[0])):
+        mark = candidates[start, end, label]
+        # The spans so far are at least as long, so one with an edge inside this one crosses it.
+        if is_edge.find(1, start + 1, end) >= 0:
+            set_aside(((start, end),), mark, "crosses another span")
+        else:
+            is_edge[start] = is_edge[end] = 1
+            spans.append(Span(start, end, text[start:end], label, mark.score))
+    outer: list[Span] = []
+    nested: list[Span] = []
+    for span in in_reading_order(spans):
+        (nested if outer and span.start < outer[-1].end else outer).append(span)
+    return Layers(outer, nested, sorted(aside.values(), key=lambda item: item.fragments))
+
+
+def without(stretches: Iterable[Stretch], spans: list[Span]) -> list[Stretch]:
+    """What the spans leave of the stretches. Both are in order, and neither overlaps itself."""
+    left, following = [], 0
+    for start, end in stretches:
+        while following < len(spans) and spans[following].start < end:
+            span = spans[following]
+            left.append((start, span.start))
+            start = max(start, span.end)
+            if span.end > end:
+                break
+            following += 1
+        left.append((start, end))
+    return [(start, end) for start, end in left if start < end]

@@ -1,0 +1,61 @@
+"""The one place that decides whether a set of tags spells spans, or is plain."""
+
+import re
+from collections import Counter
+from typing import Literal
+
+from lettertag.text.schemes import OUTSIDE, UNKNOWN, parse_tag
+
+Kind = Literal["spans", "plain"]
+_ENTITY_NAMES = frozenset(
+    """PER PERS PERSON NAME ORG ORGANIZATION ORGANISATION COMPANY LOC LOCATION GPE MISC DATE MONEY
+    PRODUCT CITY COUNTRY""".split()
+)
+_LABEL = re.compile(r"(?![BIESLUM][-_]?$)[^\W\d_].*", re.IGNORECASE)
+
+
+def has_prefixes(counts: Counter[str]) -> bool:
+    """Whether the tags follow a scheme. A few strays are mistakes, and do not change that."""
+    parsed = {tag: parse_tag(tag) for tag in counts if tag != UNKNOWN}
+    strays = [tag for tag, parts in parsed.items() if parts is None]
+    if n_labelled := sum(1 for parts in parsed.values() if parts and parts[1]):
+        return (
+            len(strays) <= n_labelled or 2 * sum(map(counts.__getitem__, strays)) < counts.total()
+        )
+    # Letters alone are as likely to be plain tags, unless they make up a scheme.
+    letters = {tag.upper() for tag in parsed}
+    return not strays and (
+        letters in ({OUTSIDE}, {"I", OUTSIDE}, {"B", "I"}) or {"B", OUTSIDE} <= letters
+    )
+
+
+def find_kind(counts: Counter[str]) -> Kind:
+    """Tags with no prefix are spans where O is the commonest, beside usual entity names."""
+    if has_prefixes(counts) or not counts.keys() - {UNKNOWN}:
+        return "spans"
+    is_mostly_outside = counts[OUTSIDE] == max(n for tag, n in counts.items() if tag != UNKNOWN)
+    is_named = not _ENTITY_NAMES.isdisjoint(map(str.upper, counts))
+    return "spans" if is_mostly_outside and is_named else "plain"
+
+
+def as_span_tag(tag: str, *, add_prefix: bool) -> str | None:
+    """The tag as a scheme spells it, or None if it is no span tag.
+
+    Args:
+        add_prefix: Read a bare label as `I-`, so that a run of it is one span.
+    """
+    if tag == UNKNOWN or parse_tag(tag):
+        return tag
+    return f"I-{tag}" if add_prefix and _LABEL.fullmatch(tag) else None
+
+
+def stray_tag(tag: str, *, rename: str, as_spans: str, as_plain: str) -> str:
+    """Why a tag among span tags is refused. The arguments name the remedies for the caller."""
+    if as_span_tag(tag, add_prefix=True):
+        remedy = f"Give it its prefix, or {as_spans} to read it as I-{tag}"
+    else:
+        remedy = f"Mend it, or {rename}"
+    return (
+        f"{tag!r} is not a span tag like the others (O, B-X, I-X). {remedy}. "
+        f"If these tags mark no spans, {as_plain}."
+    )
