@@ -8,7 +8,11 @@ from lettertag.formats.offsets import Marked, OffsetReader
 from lettertag.formats.source import Source
 from lettertag.text.document import Document
 
-MENTION = re.compile(r"([^\s|]++)\|([0-9]{1,9}) ([0-9]{1,9})(?:\|(.*))?")
+_MENTION = re.compile(r"([^\s|]++)\|([0-9]{1,9}) ([0-9]{1,9})(?:\|(.*))?")
+
+
+def is_biocreative(source: Source) -> bool:
+    return source.suffix == ".eval" and bool(_MENTION.fullmatch(source.head_lines[0]))
 
 
 def read_biocreative(source: Source) -> Iterator[Document]:
@@ -18,7 +22,7 @@ def read_biocreative(source: Source) -> Iterator[Document]:
         raise source.error(None, "put exactly one .in file, with the sentences, in its folder.")
     mentions = defaultdict(list)
     for line, content in enumerate(source.lines(), 1):
-        if match := MENTION.fullmatch(content):
+        if match := _MENTION.fullmatch(content):
             mentions[match[1]].append((int(match[2]), int(match[3]), line))
         elif content.strip():
             raise source.error(line, "expected 'identifier|start end|text'. Mend it.")

@@ -29,6 +29,10 @@ def _beside(stem: Path, suffix: str) -> Path:
     return path if path.exists() else Path(f"{path}.gz")
 
 
+def is_brat(source: Source) -> bool:
+    return source.path.is_dir() or source.suffix == ".ann"
+
+
 def read_brat(source: Source) -> Iterator[Document]:
     if source.path.is_dir():
         texts, annotations = _files(source.path, "txt"), _files(source.path, "ann")

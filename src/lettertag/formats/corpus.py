@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from lettertag.errors import LettertagError
+from lettertag.formats.detect import detect_format
 from lettertag.formats.notes import Notes
 from lettertag.formats.options import ReadOptions
-from lettertag.formats.registry import FORMATS, detect_format, format_name
+from lettertag.formats.registry import FORMATS, format_name
 from lettertag.formats.source import Source
 from lettertag.text.document import Document
 

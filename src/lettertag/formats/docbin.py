@@ -23,6 +23,10 @@ _WORD_ATTRIBUTES = {"tag": "tag_", "xpos": "tag_", "pos": "pos_", "upos": "pos_"
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, AssertionError)
 
 
+def is_docbin(source: Source) -> bool:
+    return source.head_bytes.startswith(b"\x78\x9c") or source.suffix == ".spacy"
+
+
 def read_docbin(source: Source) -> Iterator[Document]:
     """Errors give a document's number as its line."""
     require_extra("spacy", "spaCy's DocBin", "spacy")

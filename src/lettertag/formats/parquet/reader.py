@@ -27,6 +27,10 @@ def _tag_names(metadata: dict[bytes, bytes] | None) -> dict[str, Sequence[str]]:
     return found
 
 
+def is_parquet(source: Source) -> bool:
+    return source.head_bytes.startswith(b"PAR1") or source.suffix == ".parquet"
+
+
 def read_parquet(source: Source) -> Iterator[Document]:
     """Errors give a row's number as its line."""
     require_extra("parquet", "Parquet", "pyarrow")

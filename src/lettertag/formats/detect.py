@@ -1,0 +1,45 @@
+"""Finding a file's format from its name and its beginning."""
+
+import contextlib
+import re
+
+from lettertag.formats.conll.layout import Sample
+from lettertag.formats.records.json_stream import first_json_record
+from lettertag.formats.records.reader import record_format
+from lettertag.formats.registry import FORMATS
+from lettertag.formats.source import Source
+from lettertag.formats.table.header import find_header
+
+_JSON_START = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"')
+_SPACY_EXAMPLE = re.compile(r'\s*+(?:\[\s*+){1,2}"(?:[^"\\]|\\.)*+"\s*+,\s*+\{')
+
+
+def detect_format(source: Source) -> str:
+    for name, form in FORMATS.items():
+        if form.recognises and form.recognises(source):
+            return name
+    suffix = source.suffix
+    if source.head_bytes.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise source.error(
+            None, "this is a zip archive or a workbook. Unpack it, or save it as CSV."
+        )
+    if not source.head.strip() and source.is_short:
+        raise source.error(None, "the file is empty. Check its name.")
+    if source.head.count("\0", 0, 1000) > len(source.head[:1000]) / 4:
+        raise source.error(
+            1, "this is not utf-8 text. State the file's encoding, as in --encoding utf-16-le."
+        )
+    if _SPACY_EXAMPLE.match(source.head):
+        return "jsonl"
+    if _JSON_START.match(source.head) or suffix in (".json", ".jsonl", ".ndjson"):
+        with contextlib.suppress(ValueError, RecursionError):
+            return record_format(source, first_json_record(source.head))
+        return "jsonl"
+    sample = Sample(source)
+    is_columns = sample.looks_like_columns(suffix)
+    header = find_header(source, is_table=suffix == ".csv" or (suffix == ".tsv" and not is_columns))
+    if header and not sample.has_markers:
+        return "tsv" if header.delimiter == "\t" or suffix == ".tsv" else "csv"
+    if is_columns:
+        return "conllu" if sample.is_conllu else "conll"
+    return suffix[1:] if suffix in (".csv", ".tsv") else "text"
