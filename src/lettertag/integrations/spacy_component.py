@@ -1,20 +1,26 @@
 """`nlp.add_pipe("lettertag")`. spaCy imports this module at every start, so it stays light."""
 
+import logging
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup
+from spacy.training import Example
+from spacy.util import split_requirement
 
 import lettertag
+from lettertag.limits import MAX_DOCUMENT_CHARS
 from lettertag.text.document import Document
 from lettertag.text.sentence import Sentence
 
+log = logging.getLogger(__name__)
 SPANS_KEY = "lettertag"
 
 
@@ -24,16 +30,26 @@ def _score(span: Span) -> float | None:
 
 
 Span.set_extension("lettertag_score", getter=_score, force=True)
+Doc.set_extension("lettertag_error", default=None, force=True)
+
+
+def _refusal(doc: Doc) -> str | None:
+    if len(doc) and doc[-1].idx + len(doc[-1].text_with_ws) > MAX_DOCUMENT_CHARS:
+        return f"The text is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters. Divide it."
+    return None
 
 
 class Component:
-    def __init__(self, model: str | Path, *, overwrite: bool, min_score: float) -> None:
-        self._model, self._overwrite, self._min_score = model, overwrite, min_score
+    def __init__(
+        self, model: str | Path, *, overwrite: bool, min_score: float, threads: int | None
+    ) -> None:
+        self._model, self._overwrite = model, overwrite
+        self._open = partial(lettertag.load, threads=threads, min_score=min_score)
 
     @cached_property
     def tagger(self) -> "lettertag.Tagger":
         """Opened on first use: a saved pipeline's config names a folder that may be gone."""
-        return lettertag.load(self._model, threads=1, min_score=self._min_score)
+        return self._open(self._model)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -41,17 +57,33 @@ class Component:
         return tuple(self.tagger.labels) if "tagger" in vars(self) else ()
 
     def __call__(self, doc: Doc) -> Doc:
+        if refusal := _refusal(doc):
+            raise lettertag.LettertagError(refusal)
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
+        """A Doc that cannot be tagged passes through, with the reason in `_.lettertag_error`."""
         annotate = self._set_entities if self.tagger.config.has_spans else self._set_tags
         remaining = iter(docs)
         while batch := list(islice(remaining, batch_size)):
-            for doc, tagged in zip(
-                batch, self.tagger.tag_many(map(self._read, batch)), strict=True
-            ):
-                annotate(doc, tagged)
+            tagged = self.tagger.tag_many(self._read(doc) for doc in batch if not _refusal(doc))
+            for doc in batch:
+                if refusal := _refusal(doc):
+                    log.warning("A Doc is left untagged. %s", refusal)
+                    doc._.lettertag_error = refusal
+                else:
+                    annotate(doc, next(tagged))
                 yield doc
+
+    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+        """What spaCy's own components give to `nlp.evaluate`."""
+        if self.tagger.config.has_spans:
+            return get_ner_prf(examples)
+        examples = list(examples)
+        scores = Scorer.score_token_attr(examples, "tag", **options)
+        if any(label in UNIVERSAL_TAGS for label in self.labels):
+            scores |= Scorer.score_token_attr(examples, "pos", **options)
+        return scores
 
     def _read(self, doc: Doc) -> Document:
         """The Doc's own tokens, in its own sentences if it has any."""
@@ -91,17 +123,25 @@ class Component:
         self.tagger.model.copy_to(Path(path))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
-        self._model = Path(path)
-        self.tagger = lettertag.load(self._model, threads=1, min_score=self._min_score)
+        self.tagger = self._open(Path(path))
         return self
+
+
+def _require_lettertag(nlp: Language) -> None:
+    """`spacy package` finds only packages with a top_level.txt, which setuptools alone writes."""
+    requirements = nlp.meta.setdefault("requirements", [])
+    if all(split_requirement(line)[0] != "lettertag" for line in requirements):
+        requirements.append(f"lettertag>={lettertag.__version__}")
 
 
 @Language.factory(
     "lettertag",
-    default_config={"model": "en-ner", "overwrite": False, "min_score": 0.0},
+    default_config={"model": "en-ner", "overwrite": False, "min_score": 0.0, "threads": 1},
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
     assigns=["doc.ents", "doc.spans", "token.ent_type", "token.ent_iob", "token.tag", "token.pos"],
 )
 def make_component(
-    nlp: Language, name: str, model: str, overwrite: bool, min_score: float
+    nlp: Language, name: str, model: str, overwrite: bool, min_score: float, threads: int | None
 ) -> Component:
-    return Component(model, overwrite=overwrite, min_score=min_score)
+    _require_lettertag(nlp)
+    return Component(model, overwrite=overwrite, min_score=min_score, threads=threads)

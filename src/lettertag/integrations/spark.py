@@ -1,18 +1,22 @@
 """Adding a column of spans to a Spark DataFrame."""
 
 import atexit
+import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.parquet.arrow import spans_array
+from lettertag.limits import MAX_DOCUMENT_CHARS
 from lettertag.runtime.model import DEFAULT_MODEL, Model
 from lettertag.runtime.tagger import Tagger, load
+
+log = logging.getLogger(__name__)
 
 
 @cache
@@ -43,36 +47,94 @@ def _worker_tagger(archive: str, min_score: float) -> Tagger:
     return load(Path(SparkFiles.get(archive)), threads=1, min_score=min_score)
 
 
+def _decode(content: bytes | None) -> tuple[str | None, str | None]:
+    """A cell's text, or else why it cannot be tagged. Spark lets a string hold any bytes."""
+    try:
+        text = None if content is None else content.decode()
+    except UnicodeDecodeError as error:
+        return None, f"The text is not UTF-8, at byte {error.start:,}."
+    if text and len(text) > MAX_DOCUMENT_CHARS:
+        return None, f"The text is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters."
+    return text, None
+
+
+def _tag_cells(archive: str, min_score: float, cells: Iterable[bytes | None]) -> Any:
+    import pandas
+
+    decoded = list(map(_decode, cells))
+    errors = [error for _, error in decoded]
+    for error in filter(None, errors):
+        log.warning("A row gets null for its spans. %s", error)
+    tagged = _worker_tagger(archive, min_score).tag_many(text or "" for text, _ in decoded)
+    found = spans_array(tagged).to_pylist()
+    spans = [None if text is None else own for (text, _), own in zip(decoded, found, strict=True)]
+    return pandas.DataFrame({"spans": spans, "error": errors}, dtype=object)
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _find_texts(frame: Any, column: Any) -> Any:
+    """A name is first taken letter for letter, and then as Spark reads it, as in `letter.body`."""
+    from pyspark.errors import AnalysisException
+    from pyspark.sql import functions, types
+
+    names = [field.name for field in frame.schema if isinstance(field.dataType, types.StringType)]
+    try:
+        texts = column
+        if isinstance(column, str):
+            texts = functions.col(_quoted(column) if column in frame.columns else column)
+        kinds = [type(field.dataType) for field in frame.select(texts).schema]
+    except AnalysisException as error:
+        if "AMBIGUOUS" in str(error):
+            raise LettertagError(
+                f"Several columns are called {column!r}. Rename one, or pass the Column itself."
+            ) from error
+        kinds = []
+    if kinds != [types.StringType]:
+        raise LettertagError(f"There is no column of strings {column!r}. Choose from: {names}.")
+    return texts
+
+
 def add_spans(
     frame: Any,
-    column: str = "text",
+    column: Any = "text",
     *,
     model: str | os.PathLike[str] = DEFAULT_MODEL,
     output: str = "spans",
+    errors: str | None = None,
     min_score: float = 0.0,
 ) -> Any:
     """The DataFrame with one more column: each text's start, end, text, label and score.
 
-    A null text gets null. A model of plain tags gives a span for each word.
+    A null text gets null, and so does one that cannot be tagged. A model of plain tags gives a
+    span for each word.
+
+    Args:
+        column: The name of a column of strings or of a nested field, or a `Column`.
+        errors: The name of a further column, which says why a text could not be tagged.
     """
-    require_extra("spark", "Spark", "pyspark", "pyarrow")
-    from pyspark.sql import types
+    require_extra("spark", "Spark", "pyspark", "pyarrow", "pandas")
+    from pyspark.sql import functions, types
     from pyspark.sql.pandas.types import from_arrow_type
 
-    texts = [field.name for field in frame.schema if isinstance(field.dataType, types.StringType)]
-    if column not in texts:
-        raise LettertagError(f"There is no column of strings {column!r}. Choose from: {texts}.")
-    if output.lower() in map(str.lower, frame.columns):
-        raise LettertagError(f"There is a column {output!r} already. Give another output=.")
+    texts = _find_texts(frame, column)
+    added = {"spans": output} | ({} if errors is None else {"error": errors})
+    all_names = [name.lower() for name in (*frame.columns, *added.values())]
+    for name in added.values():
+        if all_names.count(name.lower()) > 1:
+            raise LettertagError(
+                f"There is a column {name!r} already. Give another name in output= or errors=."
+            )
     opened = load(model, min_score=min_score, jit=False).model  # Refuses here, not in a task.
     archive = _ship(opened, frame.sparkSession.sparkContext)
 
-    def tag(batches: Iterable[Any]) -> Iterator[Any]:
-        tagger = _worker_tagger(archive, min_score)
-        for batch in batches:
-            given = batch.column(column)
-            tagged = tagger.tag_many(text or "" for text in given.to_pylist())
-            yield batch.append_column(output, spans_array(tagged, given.is_null()))
-
-    added = types.StructField(output, from_arrow_type(spans_array([]).type))
-    return frame.mapInArrow(tag, types.StructType([*frame.schema, added]))
+    kind = types.StructType().add("spans", from_arrow_type(spans_array([]).type))
+    tag = functions.pandas_udf(
+        lambda cells: _tag_cells(archive, min_score, cells), kind.add("error", "string")
+    )
+    # Only the texts go to Python. Were it deterministic, a later filter would tag them again.
+    both = frame.withColumn(output, tag.asNondeterministic()(texts.cast("binary")))
+    result = functions.col(_quoted(output))
+    return both.withColumns({name: result[field] for field, name in added.items()})
