@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import string
 import subprocess
 import sys
@@ -140,3 +141,23 @@ def server(serving):
     """The address of a server with the built-in models."""
     with serving() as (address, _):
         yield address
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("no Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def tab(browser):
+    """A tab of Chromium's, in which no script may throw."""
+    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert not errors
