@@ -99,6 +99,28 @@ def http_batches(bench: Bench) -> None:
     show("HTTP, 200 paragraphs a request", ours, "the library", library)
 
 
+def http_workers(bench: Bench) -> None:
+    texts = bench.wikipedia[:12_000]
+    sentences = [{"text": text} for text in bench.sentences(10_000)]
+    batches = [{"texts": texts[at : at + 200]} for at in range(0, len(texts), 200)]
+
+    def seconds(bodies: list[object], clients: int, workers: int) -> float:
+        with _server(*_OURS, "--workers", workers) as port:
+            _post_all(port, [{"text": "Warm up."}] * 2000, clients)
+            elapsed, _, errors = _post_all(port, bodies, clients)
+        if errors:
+            raise RuntimeError(f"{errors} requests failed.")
+        return elapsed
+
+    for name, bodies, clients, size in (
+        ("a sentence a request, 16 clients, requests", sentences, 16, len(sentences)),
+        ("200 paragraphs a request, 4 clients", batches, 4, count_words(texts)),
+    ):
+        rounds = [[seconds(bodies, clients, workers) for workers in (1, 2)] for _ in range(3)]
+        one, two = size / np.median(rounds, axis=0)
+        show(f"HTTP, two workers, {name}", two, "one worker", one)
+
+
 def spark(bench: Bench) -> None:
     """On one core, from a cached DataFrame to a count of the spans."""
     from pyspark.sql import SparkSession, functions
@@ -155,4 +177,4 @@ def spark(bench: Bench) -> None:
     show("Spark, one core", ours, "the library", count_words(texts) * _library_speed(texts))
 
 
-PARTS = [http_sentences, http_batches, spark]
+PARTS = [http_sentences, http_batches, http_workers, spark]
