@@ -21,6 +21,8 @@ class ColumnLayout(Struct, frozen=True):
     """The tags are spans, and last: a row is whole if it ends in one."""
     predicted: bool = False
     """The file says that its column of tags is a model's."""
+    filled: frozenset[int | str] = frozenset()
+    """Of CoNLL-U's places for parts of speech and for entities, those that the file uses."""
 
 
 class Lines(Struct, gc=False):

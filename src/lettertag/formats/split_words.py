@@ -19,10 +19,10 @@ Found = tuple[Sentence, bool, Any]
 _ENOUGH_TAGS, _MOST_WORDS_AHEAD = 2000, 200_000
 
 
-def _look_ahead(found: Iterator[Found]) -> list[Found]:
+def _look_ahead(found: Iterator[Found | None]) -> list[Found]:
     """Enough sentences to tell span tags from plain ones."""
     ahead, n_words, n_tags = [], 0, 0
-    for item in found:
+    for item in filter(None, found):
         ahead.append(item)
         tags = item[0].tags
         n_words += len(item[0].words)
@@ -112,13 +112,14 @@ class TagReader:
 
 def documents_from(
     source: Source,
-    found: Iterable[Found],
+    found: Iterable[Found | None],
     origin: Callable[[list[Any]], Any],
     *,
     one_word_a_line: bool,
     author: Author = "person",
 ) -> Iterator[Document]:
-    """`origin` makes a document's `source` from what was found beside each of its sentences."""
+    """`origin` makes a document's `source` from what was found beside each of its sentences.
+    None among them says that a document is complete, so that it need not wait for the next."""
     found = iter(found)
     ahead = [] if source.options.ignore_labels else _look_ahead(found)
     tags = TagReader(source, chain.from_iterable(item[0].tags for item in ahead), one_word_a_line)
@@ -136,10 +137,13 @@ def documents_from(
             source=origin(extras),
         )
 
-    for sentence, starts_document, extra in chain(ahead, found):
-        if sentences and (starts_document or each_alone):
+    for item in chain(ahead, found):
+        if sentences and (item is None or item[1] or each_alone):
             yield document()
             sentences, extras, size = [], [], 0
+        if item is None:
+            continue
+        sentence, _, extra = item
         sentences.append(sentence)
         extras.append(extra)
         size += len(" ".join(sentence.words)) + 1

@@ -8,7 +8,8 @@ from itertools import groupby
 from lettertag.formats import names
 from lettertag.formats.origins import ColumnLayout
 from lettertag.formats.source import Source
-from lettertag.text.schemes import parse_tag
+from lettertag.text import tag_kinds
+from lettertag.text.schemes import OUTSIDE, UNKNOWN, parse_tag
 
 DOCUMENT_MARKER = "-DOCSTART-"
 NEW_DOCUMENT = re.compile(r"# ?newdoc\b")
@@ -18,6 +19,24 @@ TAG_COLUMN_COMMENT = "# tag_column = "
 PREDICTED_MARK = " (predicted)"
 """Ends that comment where the tags are a model's, so that they never pass as the file's own."""
 CONLLU_COLUMNS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
+UPOS = CONLLU_COLUMNS.index("upos")
+ENTITY_KEY = "NE"
+"""Where entities go in CoNLL-U's last column. spaCy's converter looks for it."""
+ENTITY_ITEM = re.compile(r"(?m)[\t|]((?i:NE|NER|name))=(?:O|[BIESLUM]-[^\s|]++)(?=[|\s]|$)")
+_ENTITY_KEYS = ("ne", "ner", "name")
+_NOT_READ = "columns of span tags that are not read; --tag-column chooses one"
+_DIGITS = frozenset("0123456789")
+_CODE = re.compile(r"[A-Z]{3,5}|(?=.*[^\w.@/'-])[^\s\d]+|-[A-Z]+-")
+_NO_LABEL = (UNKNOWN, "_")
+_PROSE_SUFFIXES = {".md", ".rst", ".log", ".html", ".htm", ".eml", ".srt", ".vtt", ".tex"}
+_PUNCTUATION = frozenset(".,!?。，！？、।؟،")
+_PARTS_OF_SPEECH = frozenset(
+    """ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PRT PUNCT SCONJ SYM VERB X CC CD
+    DT EX FW IN JJ JJR JJS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP TO UH VB VBD VBG VBN
+    VBP VBZ WDT WP WRB . , :""".split()
+)
+# Unlike I-95 and e-mail, which are spelt like span tags too.
+_SURE_SPAN_TAG = re.compile(r"[BIESLUM][-_](?:[A-Z]{2}.*|[A-Z])")
 _SUFFIXES = {".conll", ".conllu", ".iob", ".iob1", ".iob2", ".bio", ".bioes", ".bmes", ".bilou"}
 _INDEX = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
 
@@ -40,6 +59,7 @@ class Sample:
     """The rows of a file's beginning, without comments, markers and a header."""
 
     def __init__(self, source: Source) -> None:
+        self._options, self._ends_in_empty_line = source.options, source.head.endswith("\n\n")
         self.has_markers = any(map(is_marker, source.head_lines))
         lines = [line for line in source.head_lines if line[:1] != "#" and not is_marker(line)]
         if not any(line.strip() for line in lines):  # The words may all be hashtags.
@@ -54,20 +74,29 @@ class Sample:
         widths = Counter(len(row) for row in self.rows if len(row) > 1)
         self.width = widths.most_common(1)[0][0] if widths else 1
         self.header: list[str] = []
+        self._tags: dict[int, Counter[str]] = {}
         if self.rows and len(self.rows[0]) == self.width:
             first = tuple(self.rows[0])
             if names.find(first, names.WORDS) and names.find(first, names.TAGS):
                 self.header = self.rows.pop(0)
                 del self.sentences[0][0]
 
+    def tags_in(self, column: int) -> Counter[str]:
+        """The cells of a column, but for those that say that nothing is known."""
+        if column not in self._tags:
+            cells = (row[column] for row in self.rows if len(row) > max(column, 1))
+            self._tags[column] = Counter(cell for cell in cells if cell not in _NO_LABEL)
+        return self._tags[column]
+
     def has_span_tags(self, column: int) -> bool:
-        cells = [row[column] for row in self.rows if len(row) > max(column, 1)]
-        return sum(map(bool, map(parse_tag, cells))) > 0.7 * len(cells)
+        tags = self.tags_in(column)
+        return sum(n for tag, n in tags.items() if parse_tag(tag)) > 0.7 * tags.total()
 
     def has_labelled_spans(self, column: int) -> bool:
         """Stricter: bare letters like `I` and `O` may well be words."""
-        tags = [parse_tag(row[column]) for row in self.rows[:200] if len(row) > column]
-        return len(tags) > 2 and all(tags) and any(tag and tag[1] for tag in tags)
+        counts = self.tags_in(column)
+        tags = list(map(parse_tag, counts))
+        return counts.total() > 2 and all(tags) and any(tag and tag[1] for tag in tags)
 
     @cached_property
     def is_indexed(self) -> bool:
@@ -86,30 +115,85 @@ class Sample:
     def is_conllu(self) -> bool:
         return self.width == len(CONLLU_COLUMNS) and self.is_indexed
 
+    @cached_property
+    def word_column(self) -> int:
+        if self.header:
+            return names.find(tuple(self.header), names.WORDS)[0]
+        # In the MIT corpora, the tag comes first.
+        return int(self.is_indexed or (self.width == 2 and self.has_labelled_spans(0)))
+
     def looks_like_columns(self, suffix: str) -> bool:
-        """As opposed to lines of prose."""
-        n_rows = len(self.rows)
-        if suffix in _SUFFIXES or not n_rows:
+        """Only on evidence, since all but one word of each line would go untagged."""
+        if suffix in _SUFFIXES or not self.rows:
             return suffix in _SUFFIXES
+        word, options, n_rows = self.word_column, self._options, len(self.rows)
+        words = [row[word] for row in self.rows if len(row) > word]
+        if self.is_conllu and self.tabs:
+            return True
+        if 2 * sum(cell.count(" ") > 2 for cell in words) >= n_rows:
+            return False
         regular = sum(len(row) == self.width for row in self.rows) / n_rows
-        if self.width == 1:
-            short = sum(len(row[0]) for row in self.rows) < 9 * n_rows
-            return short and 1 < len(self.sentences) < n_rows / 2
-        lasts = [row[-1] for row in self.rows if len(row) > 1]
-        if self.is_indexed and (self.tabs or n_rows > len(self.sentences) > 1):
+        others = [column for column in range(min(self.width, 20)) if column != word]
+        if any(map(self._spells_spans, [-1, *others] if self.width > word + 1 else others)):
+            return self.tabs or (self.width <= 20 and regular > 0.5)
+        if regular <= 0.7 or suffix in _PROSE_SUFFIXES:
+            return False
+        is_stated = bool(options.labels or options.tag_kind or options.tag_column)
+        if self.has_markers or self.header or (is_stated and self.width > 1):
             return True
-        if self.width == 2 and self.has_labelled_spans(0):
+        if any(map(self._has_familiar_tags, others)) or self._is_as_we_write():
             return True
-        if self.has_span_tags(-1) and len(lasts) > n_rows / 2:
-            return self.tabs or (self.width <= 20 and regular > 0.5 and set(lasts) != {"I"})
-        if self.tabs:
-            wordy = sum(cell.count(" ") > 2 for row in self.rows for cell in row)
-            return regular > 0.7 and wordy < 0.1 * n_rows
-        tag_like = sum(tag == tag.upper() for tag in lasts) > 0.9 * len(lasts)
-        recurring = n_rows >= 8 and len(set(lasts)) < 0.6 * n_rows
-        in_sentences = 1 < len(self.sentences) < n_rows
-        alone = self.width == 2 and n_rows > 1 and tag_like
-        return regular > 0.8 and (alone or (in_sentences and (tag_like or recurring)))
+        if 10 * sum(" " in cell for cell in words) > n_rows:
+            return False
+        in_sentences = 1 < len(self.sentences) < n_rows / 2
+        n_marks = sum(cell in _PUNCTUATION for cell in words)
+        is_punctuated = 0.02 * n_rows < n_marks < 0.4 * n_rows and (
+            n_marks > 20 or any(not _PUNCTUATION.isdisjoint(s[-1]) for s in self.sentences if s)
+        )
+        is_running = 2 * sum(w.isalpha() and w == w.lower() for w in words) > n_rows
+        if self.width == word + 1:  # Words alone, of which none can be lost.
+            is_short = sum(map(len, words)) < 9 * n_rows
+            return is_short and in_sentences and (is_punctuated or is_running)
+        if is_punctuated:
+            return True
+        has_few_tags = any(0 < 5 * len(self.tags_in(column)) < n_rows for column in others)
+        return is_running and has_few_tags and in_sentences and len(self.sentences) >= 10
+
+    def _spells_spans(self, column: int) -> bool:
+        tags = self.tags_in(column)
+        if 2 * sum(len(row) > 1 for row in self.rows) <= len(self.rows):
+            return False
+        if not self.has_span_tags(column) or any(" O" in tag for tag in tags):
+            return False
+        if any(map(_SURE_SPAN_TAG.fullmatch, tags)):
+            return True
+        roles = {
+            parts[0] for parts in map(parse_tag, tags) if parts and parts[1][:1] not in _DIGITS
+        }
+        if OUTSIDE in roles:
+            return (self.tabs or len(self.rows) > 1) and tag_kinds.has_prefixes(tags)
+        return {"B", "I"} <= roles or {"B", "E"} <= roles
+
+    def _is_as_we_write(self) -> bool:
+        """A word, a tab and a code that is no word or number, and an empty line to end with."""
+        is_shaped = self.tabs and self.width == 2 and self._ends_in_empty_line
+        return is_shaped and all(map(_CODE.fullmatch, self.tags_in(1)))
+
+    def _has_familiar_tags(self, column: int) -> bool:
+        """Parts of speech, or mostly O."""
+        tags = self.tags_in(column)
+        familiar = [tag for tag in tags if tag in _PARTS_OF_SPEECH]
+        if len(familiar) > 1 and sum(tags[tag] for tag in familiar) > 0.8 * tags.total():
+            return True
+        return bool(tags) and (
+            (tags[OUTSIDE] > 2 and tags[OUTSIDE] > 0.6 * tags.total())
+            or (OUTSIDE in tags and tag_kinds.find_kind(tags) == "spans")
+        )
+
+
+def _entity_key(source: Source) -> str | None:
+    found = ENTITY_ITEM.search(source.head)
+    return found[1] if found else None
 
 
 def find_layout(source: Source, sample: Sample) -> ColumnLayout:
@@ -123,23 +207,25 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
             raise source.error(None, names.no_such_column(choice, columns))
         return column
 
-    word = chosen(options.word_column) if options.word_column is not None else int(indexed)
-    if options.word_column is None and sample.header:
-        word = names.find(tuple(columns), names.WORDS)[0]
-    elif options.word_column is None and width == 2 and sample.has_labelled_spans(0):
-        word = 1  # The tag comes first, as in the MIT corpora.
+    word = sample.word_column if options.word_column is None else chosen(options.word_column)
     stated = [line for line in source.head_lines[:5] if line.startswith(TAG_COLUMN_COMMENT)]
     statement = stated[0].removeprefix(TAG_COLUMN_COMMENT).strip() if stated else ""
-    stated_column = statement.removesuffix(PREDICTED_MARK)
+    stated_columns = statement.removesuffix(PREDICTED_MARK).split(", ")
     choice = options.tag_column
     if choice is None and stated:
-        choice = stated_column
+        choice = stated_columns[0]
+    entities = _entity_key(source) if conllu else None
+    has_upos = conllu and bool(sample.tags_in(UPOS))
     tag: int | str | None
     if choice is not None:
+        if entities and str(choice).lower() in _ENTITY_KEYS and f"{choice}=" not in source.head:
+            choice = entities
         in_misc = conllu and f"{choice}=" in source.head
         tag = str(choice) if in_misc else chosen(choice)
     elif conllu:
-        tag = CONLLU_COLUMNS.index("upos")
+        tag = UPOS if has_upos else entities or next(filter(sample.has_labelled_spans, [9]), UPOS)
+        if has_upos and entities and not options.ignore_labels:
+            source.note(_NOT_READ, None, f"--tag-column {entities}")
     elif sample.header:
         tag = names.find(tuple(columns), names.TAGS)[0]
     elif indexed:
@@ -155,8 +241,10 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
         and not (options.ignore_labels or sample.has_span_tags(tag))
     ):
         for column in filter(sample.has_labelled_spans, range(width)):
-            kind = "columns of span tags that are not read; --tag-column chooses one"
-            source.note(kind, None, f"column {column + 1}")
+            source.note(_NOT_READ, None, f"column {column + 1}")
     lenient = not indexed and (word, tag) == (0, width - 1) and sample.has_span_tags(-1)
-    predicted = statement != stated_column and str(choice) == stated_column
-    return ColumnLayout(sample.tabs, width, widest, indexed, conllu, word, tag, lenient, predicted)
+    predicted = statement.endswith(PREDICTED_MARK) and str(choice) in stated_columns
+    filled = frozenset(key for key, has in ((UPOS, has_upos), (ENTITY_KEY, entities)) if has)
+    return ColumnLayout(
+        sample.tabs, width, widest, indexed, conllu, word, tag, lenient, predicted, filled
+    )

@@ -24,6 +24,7 @@ from lettertag.text.sentence import Sentence
 
 _MOST_LINES = MAX_DOCUMENT_CHARS // 2
 _HASHTAG = re.compile(r"#\w++")
+_COMMENTS = re.compile(r"\n*+(?:#.*+\n*+)++")  # They may prove to end the file.
 _NUMBERS = list(map(str, range(1, 500)))
 _NO_WORD = re.compile(r"[0-9]++[-.][0-9]++")  # CoNLL-U's multiword tokens and empty nodes
 
@@ -58,11 +59,12 @@ class _Parser:
         self._has_documents = any(m in head for m in ("\n-DOCSTART-", "\n# newdoc", "\n#newdoc"))
         self._starts_document = True
         self._leading = ""  # Comments and markers that wait for their sentence.
-        self._last = Lines("", [])
+        self._last: Lines | None = None  # While its document has not been given out.
 
-    def sentences(self) -> Iterator[Found]:
-        number = 1
-        for blocks, is_tidy in self._blocks():
+    def sentences(self) -> Iterator[Found | None]:
+        number, source = 1, self._source
+        is_pipe, each_alone = not source.path.is_file(), source.options.documents == "line"
+        for blocks, is_tidy, unfinished in self._blocks():
             for block in blocks:
                 first, n_lines = number, block.count("\n") + 1
                 number += n_lines + 1
@@ -74,11 +76,18 @@ class _Parser:
                     yield found
                 else:
                     yield from self._parse_with_care(block.split("\n"), first)
-        if self._leading:  # The last document is still waiting for the end of these sentences.
+            is_complete = each_alone or self._starts_document or not self._has_documents
+            if is_pipe and is_complete and not _COMMENTS.fullmatch(self._leading + unfinished):
+                self._last = None
+                yield None
+        if self._leading and self._last:
             self._last.text += "\n\n" + self._leading.rstrip("\n")
+        elif self._leading and is_pipe:
+            source.note("comments and markers after the last word, left out", None)
 
-    def _blocks(self) -> Iterator[tuple[list[str], bool]]:
-        """The text, split at empty lines, and whether single separators divide its cells."""
+    def _blocks(self) -> Iterator[tuple[list[str], bool, str]]:
+        """The text, split at empty lines; whether single separators divide its cells; and what
+        has come of the next sentence."""
         unfinished = ""
         for text in self._source.whole_lines():
             if "\r" in text:
@@ -93,10 +102,14 @@ class _Parser:
                 untidy = ("  ", "\n ")
             is_tidy = not (text[0] == " " or any(flaw in text for flaw in untidy))
             *blocks, unfinished = text.split("\n\n")
-            yield blocks, is_tidy and not self._header and not isinstance(self._tag, str)
+            yield (
+                blocks,
+                is_tidy and not self._header and not isinstance(self._tag, str),
+                unfinished,
+            )
             if len(unfinished) > MAX_RECORD_CHARS or unfinished.count("\n") > _MOST_LINES:
                 raise self._source.error(None, f"a run of lines with no empty one {TOO_LONG}")
-        yield [unfinished.removesuffix("\n")], False
+        yield [unfinished.removesuffix("\n")], False, ""
 
     def _found(self, sentence: Sentence, text: str, words: list[int] | range) -> Found:
         if self.layout.conllu and set(sentence.tags) == {"_"}:
@@ -107,8 +120,8 @@ class _Parser:
             text, self._leading = self._leading + text, ""
         starts = self._starts_document or not self._has_documents
         self._starts_document = False
-        self._last = Lines(text, words)
-        return sentence, starts, self._last
+        self._last = lines = Lines(text, words)
+        return sentence, starts, lines
 
     def _parse_regular(self, block: str, n_lines: int, number: int) -> Found | None:
         """Split a whole sentence in one call, if it is a few comments and then full rows."""
@@ -182,6 +195,16 @@ class _Parser:
                 return not has_tag
         return len(row) != layout.width
 
+    def _word_of_ragged(self, row: list[str]) -> str:
+        """Where it is unclear which cells are the word, all that may be."""
+        layout = self.layout
+        if len(row) <= layout.word or (layout.indexed and not row[0].isdigit()):
+            return " ".join(row)
+        if layout.tabs:
+            return row[layout.word]
+        n_after = layout.width - layout.word - 1 if parse_tag(row[-1]) else 0
+        return " ".join(row[layout.word : max(len(row) - n_after, layout.word + 1)])
+
     def _add_word(self, sentence: Sentence, row: list[str], at: int) -> None:
         layout, tag = self.layout, self._tag
         if layout.lenient and len(row) > 1 and (layout.tabs or len(row) < layout.width):
@@ -191,14 +214,19 @@ class _Parser:
             whole = len(row) > max(layout.word, tag if isinstance(tag, int) else 0)
         else:
             whole = len(row) == layout.width > layout.word or (tag is None and row[1:] == [])
-        if not whole or len(row) <= layout.word:
+        if whole and len(row) > layout.word:
+            word = row[layout.word]
+        elif self._source.options.ignore_labels:
+            word = self._word_of_ragged(row)
+            self._source.note("rows with another number of columns", at, f"tagged as {word!r}")
+        else:
             raise self._source.error(
                 at,
                 f"expected {layout.width} columns, found {len(row)}. Give each word its tag, "
                 "start other lines with '# ', and separate columns by tabs if words hold spaces.",
             )
         sentence.line = sentence.line or at
-        sentence.words.append(row[layout.word])
+        sentence.words.append(word)
         if isinstance(tag, str):
             sentence.tags.append(misc_value(row[-1], tag) or OUTSIDE)
         elif tag is not None:

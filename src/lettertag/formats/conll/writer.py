@@ -7,10 +7,12 @@ from functools import lru_cache
 from lettertag.errors import LettertagError
 from lettertag.formats import losses
 from lettertag.formats.conll.layout import (
-    CONLLU_COLUMNS,
     DOCUMENT_MARKER,
+    ENTITY_ITEM,
+    ENTITY_KEY,
     PREDICTED_MARK,
     TAG_COLUMN_COMMENT,
+    UPOS,
     is_marker,
     split_row,
 )
@@ -21,19 +23,31 @@ from lettertag.text.document import Document, kind_of
 from lettertag.text.schemes import OUTSIDE
 from lettertag.text.sentence import Sentence
 
-_UPOS = CONLLU_COLUMNS.index("upos")
-_HAS_LABELS = re.compile(r"(?m)^[0-9]++\t[^\t]*+\t[^\t]*+\t(?!_\t)|[\t|]NER=")
+_PREDICTED_KEY = "Predicted"
+_HAS_LABELS = {
+    UPOS: re.compile(r"(?m)^[0-9]++\t[^\t]*+\t[^\t]*+\t(?!_\t|_$)"),
+    ENTITY_KEY: ENTITY_ITEM,
+}
 _BREAKS = re.compile(r"[\t\n\r]")
 
 
 def write_columns(
     documents: Iterable[Document], options: WriteOptions, *, conllu: bool
 ) -> Iterator[str]:
-    # As far ahead as the reader looks for the first document marker.
-    first, documents = losses.peek(documents, BLOCK_BYTES)
+    first, documents = losses.peek(documents, -1)
+    if not (first and _is_written_at_once(first[0], conllu)):
+        # As far ahead as the reader looks for the first document marker.
+        first, documents = losses.peek(documents, BLOCK_BYTES)
     writer = _Writer(first, options, conllu)
     for document in documents:
         yield "\n".join([*writer.lines(document), ""])
+
+
+def _is_written_at_once(first: Document, conllu: bool) -> bool:
+    """Predictions need not wait if their file has settled the layout, and must not for a pipe."""
+    origin = first.source
+    is_settled = isinstance(origin, ColumnOrigin) and origin.layout.conllu == conllu
+    return losses.is_prediction(first) and (is_settled or first.file == "standard input")
 
 
 def _with_misc(cell: str, key: str, tag: str) -> str:
@@ -58,30 +72,31 @@ class _Writer:
         self._layout = None
         if origins and origins[0].layout.conllu == conllu:
             self._layout = origins[0].layout
-        self._column = self._choose_column(origins)
+        self._columns = self._choose_columns()
+        self._column = self._columns[0]
         self._n_sentences = 0
 
-    def _choose_column(self, origins: list[ColumnOrigin]) -> int | str | None:
+    def _choose_columns(self) -> list[int | str | None]:
         """Where the tags go: a column, a key of CoNLL-U's last one, or None to add a column."""
         layout = self._layout
         if layout and not self._is_prediction:
-            return layout.tag
+            return [layout.tag]
         if not self._conllu:
-            return None
-        if layout and any(
-            _HAS_LABELS.search(sentence.text) for origin in origins for sentence in origin.sentences
-        ):
-            return "Predicted"
-        return "NER" if self._has_spans else _UPOS
+            return [None]
+        usual = ENTITY_KEY if self._has_spans else UPOS
+        if not (layout and layout.filled):
+            return [usual]
+        is_free = usual == ENTITY_KEY and usual not in layout.filled
+        return [_PREDICTED_KEY, usual] if is_free else [_PREDICTED_KEY]
 
     def lines(self, document: Document) -> Iterator[str]:
         origin = document.source
         if not self._n_sentences and document.sentences:
             yield from self._preface()
         if isinstance(origin, ColumnOrigin) and origin.layout == self._layout:
-            fills_in = self._is_prediction and self._column in ("NER", _UPOS)
+            taken = _HAS_LABELS.get(self._columns[-1] or "") if self._is_prediction else None
             for sentence, kept in zip(document.sentences, origin.sentences, strict=True):
-                if fills_in and _HAS_LABELS.search(kept.text):
+                if taken and taken.search(kept.text):
                     problem = "labels start here, and would be replaced. Tag this part on its own."
                     raise LettertagError.at(document.file or "", sentence.line, problem)
                 tags = losses.tags_to_write(document, sentence, self._options)
@@ -117,13 +132,13 @@ class _Writer:
         column, layout = self._column, self._layout
         is_added = layout is not None and column is None and self._is_prediction
         stands_beside = (
-            column == "Predicted"
+            column == _PREDICTED_KEY
             or bool(layout and is_added and layout.tag is not None)
             or bool(layout and layout.predicted and self._is_by_model)
         )
         mark = PREDICTED_MARK * stands_beside
         if isinstance(column, str):
-            yield f"{TAG_COLUMN_COMMENT}{column}{mark}"
+            yield f"{TAG_COLUMN_COMMENT}{', '.join(map(str, self._columns))}{mark}"
         elif layout and (stands_beside or (is_added and layout.indexed)):
             yield f"{TAG_COLUMN_COMMENT}{(layout.widest if column is None else column) + 1}{mark}"
 
@@ -139,8 +154,11 @@ class _Writer:
         if column is None and not layout.indexed:
             return f"{line}{separator}{tag}"
         row = split_row(line, layout.tabs)
+        if layout.conllu:
+            row += ["_"] * (layout.width - len(row))
         if isinstance(column, str):
-            row[-1] = _with_misc(row[-1], column, tag)
+            for key in self._columns:
+                row[-1] = _with_misc(row[-1], str(key), tag)
         elif column is not None:
             row[-1 if layout.lenient else column] = tag
         else:
@@ -170,5 +188,5 @@ class _Writer:
             if tags and isinstance(self._column, str):
                 row[-1] = _with_misc(row[-1], self._column, tags[number])
             elif tags:
-                row[_UPOS] = tags[number]
+                row[UPOS] = tags[number]
             yield "\t".join(row)
