@@ -97,3 +97,15 @@ def fetch(hub_id: str, files: list[str]) -> Path:
     repository, revision = split_revision(hub_id)
     with opening(hub_id):
         return Path(snapshot_download(repository, revision=revision, allow_patterns=files))
+
+
+def read_optional(hub_id: str, file: str) -> bytes:
+    """A file that we can do without. It is empty if it cannot be had."""
+    from huggingface_hub import hf_hub_download
+
+    repository, revision = split_revision(hub_id)
+    try:
+        with opening(hub_id):
+            return Path(hf_hub_download(repository, file, revision=revision)).read_bytes()
+    except LettertagError:
+        return b""

@@ -27,6 +27,8 @@ SMALL = ["--set", "epochs=2", "--set", "hidden_width=8", "--set", "projection_wi
         ("evaluate prose.txt --model {model}", "no labels"),
         ("convert {example} --to brat", "--output"),
         ("check {example} --encoding nope", "Unknown encoding"),
+        ("inspect {model} Oslo --among training", "--training"),
+        ("evaluate {example} --predicted {example} --training {example}", "goes with --model"),
         ("inspect {model} Oslo --gate gate.png", "no attention gate"),
     ],
 )
@@ -50,7 +52,9 @@ def test_train_shows_progress_on_standard_error(cli, example, file, tmp_path):
 def test_evaluate_agrees_with_the_library(cli, model, example):
     gold = lettertag.read(example)
     scores = lettertag.evaluate(gold, lettertag.load(model).tag_many(gold))
-    report = json.loads(cli("evaluate", example, "--model", model, "--json")[1])
+    report = json.loads(
+        cli("evaluate", example, "--model", model, "--training", example, "--json")[1]
+    )
     names = ["precision", "recall", "f1", "accuracy"]
     assert [report[name] for name in names] == [getattr(scores, name) for name in names]
     assert sum(group["support"] for group in report["vocabulary"].values()) == scores.total.gold

@@ -113,6 +113,15 @@ def test_a_pickle_never_opens_another_model(copy):
         pickle.loads(pickled)
 
 
+def test_a_pickle_can_carry_the_model(copy):
+    tagger = lettertag.load(copy)
+    tagger.model.pickles_content = True
+    pickled = pickle.dumps(tagger)
+    shutil.rmtree(copy)
+    assert pickle.loads(pickled).model is not tagger.model
+    assert pickle.loads(pickled).tag(TEXT) == tagger.tag(TEXT)
+
+
 def test_a_process_unpickles_a_tagger_once(model):
     tagger = lettertag.load(model)
     first, second = (pickle.loads(pickle.dumps(tagger)) for _ in range(2))
@@ -164,6 +173,6 @@ def test_a_model_of_each_released_format_opens_whole(folder, example, tmp_path):
     document = tagger.tag(expected["text"])
     assert [sentence.tags for sentence in document.sentences] == expected["tags"]
     assert [s.score for s in document.spans] == pytest.approx(expected["scores"], abs=0.02)
-    assert "Oslo" in tagger.model.vocabulary["training"]
+    assert "Oslo" in tagger.model.training_words
     options = {"from_model": folder / "model", "settings": {"epochs": 1}, "quiet": True}
     assert lettertag.train(example, output=tmp_path / "m", **options).labels == tagger.labels

@@ -21,11 +21,11 @@ def test_teacher_and_student_learn_and_a_rerun_skips_the_teacher(
     command = ["distill", example, "--text", raw, "-o", tmp_path / "m", "--threads", 1, *SMALL]
     command += ["--device", device]
     own = ["--teacher", encoder, "--teacher-epochs", 40]
-    status, table, _ = cli(*command, *own)
+    status, table, progress = cli(*command, *own)
     _, theirs, ours = (row.split() for row in table.splitlines())
     assert status == 0
     assert min(float(theirs[-3]), float(ours[-3])) > 70
-    assert "Zorblax" in lettertag.load(tmp_path / "m").model.vocabulary["training"]
+    assert "150 words of raw text" in progress
     assert "Model-labelled text" in (tmp_path / "m/README.md").read_text()
 
     monkeypatch.delattr(teacher.Teacher, "fine_tune")

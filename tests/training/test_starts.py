@@ -111,9 +111,8 @@ def test_a_model_cannot_name_code_to_run(model, example, tmp_path, file, monkeyp
     monkeypatch.chdir(tmp_path)
     file("code.py", "open('ran', 'w')")
     copy = shutil.copytree(model, tmp_path / "copy")
-    record = json.loads((copy / "training.json").read_text())
-    record["recipe"]["encoder"] = "code.py:Encoder"
-    (copy / "training.json").write_text(json.dumps(record))
+    architecture = json.loads((copy / "architecture.json").read_text())
+    (copy / "architecture.json").write_text(json.dumps(architecture | {"encoder": "code.py:E"}))
     seal(copy)
     with pytest.raises(LettertagError, match="Say where it is"):
         train(example, tmp_path / "m", from_model=copy)

@@ -28,7 +28,7 @@ GLOVE = "".join(f"{w} {' '.join(map(str, row))}\n" for w, row in zip(WORDS, MATR
     ],
 )
 def test_text_files(file, content):
-    words, rows, matrix, _ = read_vectors(file("v", content), 100, ())
+    words, rows, matrix, *_ = read_vectors(file("v", content), 100, ())
     assert words == WORDS
     np.testing.assert_array_equal(matrix[rows], MATRIX)
 
@@ -39,7 +39,7 @@ def test_word2vec_binary(file, ending):
     body = b"".join(
         k.encode() + b" " + v.tobytes() + ending for k, v in zip(keys, MATRIX, strict=True)
     )
-    words, _, matrix, _ = read_vectors(file("v", b"5 3\n" + body), 100, ())
+    words, _, matrix, *_ = read_vectors(file("v", b"5 3\n" + body), 100, ())
     assert words == keys
     np.testing.assert_array_equal(matrix, MATRIX)
     with pytest.raises(LettertagError, match="promises 5"):
@@ -61,7 +61,7 @@ def test_a_spacy_folder_with_a_word_that_is_one_of_its_symbols(tmp_path):
     for word, vector in zip(WORDS, MATRIX, strict=True):
         nlp.vocab.set_vector(word, vector)
     nlp.to_disk(tmp_path)
-    words, rows, matrix, _ = read_vectors(tmp_path, 100, ())
+    words, rows, matrix, *_ = read_vectors(tmp_path, 100, ())
     np.testing.assert_array_equal(matrix[rows[[words.index(word) for word in WORDS]]], MATRIX)
 
 

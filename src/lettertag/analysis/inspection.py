@@ -1,6 +1,6 @@
 """Looking inside a model: neighbours under its character encoder, its gate, its vocabulary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from lettertag.errors import LettertagError
 from lettertag.runtime.model import Model
 from lettertag.runtime.spelling import zero_digits
 from lettertag.runtime.vectors import WordIndex
+from lettertag.text.document import Document
+from lettertag.text.tokenizer import Tokenizer
 
 _WORDS_AT_ONCE = 20_000
 
@@ -21,15 +23,22 @@ def _unit_vectors(model: Model, words: Sequence[str]) -> Array:
     return units
 
 
-def neighbours(
-    model: Model, queries: Sequence[str], candidates: Sequence[str] | None = None, count: int = 5
-) -> dict[str, list[tuple[str, float]]]:
-    """The words whose character vectors have the highest cosine with each query's.
+def training_words(model: Model, documents: Iterable[Document] | None) -> list[str] | None:
+    """Those of the training `documents`, or without them the model's own list, if it has one."""
+    if documents is None:
+        return model.training_words
+    split = Tokenizer(model.config.conventions).split
+    sentences = (
+        s for document in documents for s in document.with_annotation(None, split).sentences
+    )
+    return list(dict.fromkeys(word for sentence in sentences for word in sentence.words))
 
-    Args:
-        candidates: The words to choose from; by default those of the training data.
-    """
-    words = list(dict.fromkeys(model.vocabulary["training"] if candidates is None else candidates))
+
+def neighbours(
+    model: Model, queries: Sequence[str], candidates: Sequence[str], count: int = 5
+) -> dict[str, list[tuple[str, float]]]:
+    """The candidates whose character vectors have the highest cosine with each query's."""
+    words = list(dict.fromkeys(candidates))
     if not words:
         raise LettertagError("There are no words to choose neighbours from. Give a longer list.")
     asked = _unit_vectors(model, queries)
@@ -52,12 +61,14 @@ def character_weights(model: Model, words: Sequence[str]) -> Array:
     return 1 - gate
 
 
-def known_words(model: Model, words: Sequence[str]) -> tuple[set[str], set[str]]:
-    """Those that were in the training data, and those that the vector file gives a vector."""
-    config, trained = model.config, model.vocabulary["training"]
+def known_words(
+    model: Model, trained: Sequence[str], words: Sequence[str]
+) -> tuple[set[str], set[str]]:
+    """Those of the `words` that it was `trained` on, and those that have a pretrained vector."""
+    config = model.config
     forms = zero_digits(words) if config.zero_digits else words
     seen = set(zero_digits(trained) if config.zero_digits else trained)
-    rows = WordIndex.build(model.vocabulary["vectors"]).find(forms, config.case_fallback)
+    rows = WordIndex.build(model.vectors.words).find(forms, config.case_fallback)
     return (
         {word for word, form in zip(words, forms, strict=True) if form in seen},
         {word for word, row in zip(words, rows, strict=True) if row >= 0},

@@ -2,6 +2,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -72,6 +73,10 @@ def run(
         str | None, Option(help="f1, f0.5, or f0.5:LABEL.", show_default="the model's, or f1")
     ] = None,
     alternatives: Annotated[Path | None, Option(help="Other accepted spans, as in BC2GM.")] = None,
+    training: Annotated[
+        list[Path] | None,
+        Option(help="The model's training file, for the scores by vocabulary. Repeat it."),
+    ] = None,
     as_json: options.Json = False,
     html: Annotated[
         Path | None, Option(help="Write a page with each error in its sentence.")
@@ -85,8 +90,10 @@ def run(
     """Score a model, or a file of predictions, against gold labels."""
     if (model is None) == (predicted is None):
         raise LettertagError("Give either --model MODEL or --predicted FILE.")
+    if training and predicted:
+        raise LettertagError("--training goes with --model, whose vectors the breakdown needs.")
     if html:
-        refuse_inputs(html, filter(None, [gold, predicted, alternatives]))
+        refuse_inputs(html, filter(None, [gold, predicted, alternatives, *(training or ())]))
         check_output(html, overwrite=overwrite)
     guesses: Iterable[Document]
     if predicted:
@@ -99,7 +106,7 @@ def run(
             predicted.name,
         )
     else:
-        from lettertag.analysis.inspection import known_words
+        from lettertag.analysis.inspection import known_words, training_words
         from lettertag.runtime.tagger import load
 
         tagger = load(model, threads=threads, int8=int8, context=context, min_score=min_score)
@@ -111,7 +118,11 @@ def run(
             )
         guesses = (relabelled(doc, reading.new_label) for doc in tagger.tag_afresh(documents))
         metric = metric or tagger.model.training["recipe"]["metric"]
-        known = partial(known_words, tagger.model)
+        corpora = [Corpus(path, reading, quiet=True) for path in training or ()]
+        trained = training_words(tagger.model, chain(*corpora) if corpora else None)
+        known = None if trained is None else partial(known_words, tagger.model, trained)
+        if known is None and not as_json:
+            terminal.tell("For scores by vocabulary, name the training file with --training.")
         subject = f"{tagger.model.name}, context {'on' if tagger.uses_context else 'off'}"
     others = Corpus(alternatives, reading, quiet=True) if alternatives else None
     scores = evaluate(

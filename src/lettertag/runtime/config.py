@@ -1,11 +1,13 @@
 """What a model needs to know besides its weights."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from lettertag.text.conventions import Conventions
 
+Size = Annotated[int, Meta(ge=1)]
+Count = Annotated[int, Meta(ge=0)]
 CaseFallback = Literal["none", "lower", "any"]
 SUREST = 1 - 1e-5
 """Calibration treats a probability above this as this."""
@@ -26,3 +28,27 @@ class ModelConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     calibration: tuple[float, float] = (1.0, 0.0)
     """The slope and intercept that turn a span's log-odds under the CRF into its score's."""
     conventions: Conventions = Conventions()
+
+
+class Architecture(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What a model's weights fit. docs/training.md explains each field.
+
+    The saved names belong to the model format, so a renamed field keeps its own with
+    `msgspec.field(name=...)`. A field may have a default only if all earlier models had that value.
+    """
+
+    encoder: str
+    encoder_options: dict[str, Any]
+    bottleneck_width: Size
+    combiner: Literal["concat", "attention"]
+    project_chars: bool
+    projection_width: Count
+    hidden_width: Size
+    narrow_width: Count
+    peepholes: bool
+    word_edges: bool
+    sentence_edges: bool
+    scheme: Literal["bioes", "as-written"]
+    forbid_illegal: bool
+    case_fallback: CaseFallback
+    zero_digits: bool

@@ -12,9 +12,10 @@ from lettertag.arrays import Array
 from lettertag.errors import LettertagError
 from lettertag.staging import check_output
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 CONFIG = "config.json"
+ARCHITECTURE = "architecture.json"
 TABLES = "tables.safetensors"
 VECTORS = "vectors.safetensors"
 WORD_GRAPH = "word_encoder.onnx"
@@ -26,9 +27,11 @@ TRAINING = "training.json"
 SPLIT = "split.json"
 CARD = "README.md"
 
-_REQUIRED = (CONFIG, TABLES, VECTORS, WORD_GRAPH, CONTEXT_GRAPH, WEIGHTS, VOCABULARY, TRAINING)
-_OPTIONAL = (INT8_CONTEXT_GRAPH, SPLIT)
-ALL = [MANIFEST, CARD, *_REQUIRED, *_OPTIONAL]
+_SHARED = (CONFIG, TABLES, VECTORS, WORD_GRAPH, CONTEXT_GRAPH, WEIGHTS, TRAINING)
+_REQUIRED = {1: (*_SHARED, VOCABULARY), 2: (*_SHARED, ARCHITECTURE)}
+"""By format."""
+_OPTIONAL = (INT8_CONTEXT_GRAPH, SPLIT, VOCABULARY)
+ALL = [MANIFEST, CARD, *_REQUIRED[FORMAT_VERSION], *_OPTIONAL]
 _LFS_POINTER = b"version https://git-lfs"
 _DTYPES = {"F32": "<f4", "I8": "i1", "U8": "u1", "I32": "<i4", "U64": "<u8"}
 
@@ -67,9 +70,12 @@ def _checksum(content: bytes) -> str:
 
 def seal(folder: Path) -> None:
     """Write the manifest. The model card is left out, so that it can be edited."""
-    names = [*_REQUIRED, *(name for name in _OPTIONAL if (folder / name).exists())]
+    version = FORMAT_VERSION
+    if (folder / MANIFEST).exists():  # An edit does not change a model's format.
+        version = _read_manifest(folder, (folder / MANIFEST).read_bytes()).format_version
+    names = [*_REQUIRED[version], *(name for name in _OPTIONAL if (folder / name).exists())]
     checksums = {name: _checksum((folder / name).read_bytes()) for name in names}
-    manifest = _Manifest(FORMAT_VERSION, checksums)
+    manifest = _Manifest(version, checksums)
     (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
 
 
@@ -109,7 +115,7 @@ def _read_manifest(folder: Path, content: bytes) -> _Manifest:
             f"The model {folder} has format_version {version}, and this lettertag reads up to "
             f"{FORMAT_VERSION}. Upgrade lettertag."
         )
-    if version < 1:
+    if version not in _REQUIRED:
         raise damaged(folder, f"no release of lettertag wrote format_version {version}")
     return msgspec.json.decode(content, type=_Manifest)
 
@@ -131,7 +137,9 @@ def read(folder: Path, vectors_folder: Path) -> Contents:
         files = {MANIFEST: (folder / MANIFEST).read_bytes()}
         manifest = _read_manifest(folder, files[MANIFEST])
         checksums = manifest.xxh3_128
-        for name in sorted({*_REQUIRED, *(set(_OPTIONAL) & set(checksums))}):
+        for name in sorted(
+            {*_REQUIRED[manifest.format_version], *(set(_OPTIONAL) & set(checksums))}
+        ):
             path = (vectors_folder if name == VECTORS else folder) / name
             files[name] = _read_checked(folder, path, checksums.get(name))
         if (folder / (name := CARD)).is_file():

@@ -15,7 +15,8 @@ from lettertag import hub
 from lettertag.arrays import Array
 from lettertag.errors import LettertagError
 from lettertag.runtime import folder as files
-from lettertag.runtime.config import ModelConfig
+from lettertag.runtime import format_1
+from lettertag.runtime.config import Architecture, ModelConfig
 from lettertag.runtime.decoder import Network
 from lettertag.runtime.graphs import Graph
 from lettertag.runtime.tables import Tables, Vectors, assemble
@@ -49,6 +50,10 @@ class _Place(NamedTuple):
     address: str | Path
     """Finds the same folder from another working directory, or the same commit on the hub."""
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.folder.resolve().parent == BUILT_IN_FOLDER
+
 
 def _locate(model: str | os.PathLike[str]) -> _Place:
     name = os.fspath(model)
@@ -77,39 +82,57 @@ def _reopen(address: str | Path, name: str, checksum: str) -> "Model":
     return model
 
 
+def _from_contents(place: _Place, contents: files.Contents) -> "Model":
+    model = Model.__new__(Model)
+    model._open(place, contents)
+    return model
+
+
 class Model:
     """A folder, a built-in name or an id on the Hugging Face hub, read into memory.
 
     Attributes:
         checksum: Identifies the content, apart from the card.
-        files: Each file's bytes, by name.
+        files: Each file's bytes, by name, in the current format.
+        pickles_content: Set it to make a pickle carry the files, and so outlive the folder.
     """
 
+    pickles_content = False
+
     def __init__(self, model: str | os.PathLike[str]) -> None:
-        self.folder, self.name, self._address = _locate(model)
-        self.is_built_in = self.folder.resolve().parent == BUILT_IN_FOLDER
-        vectors_folder = BUILT_IN_FOLDER if self.is_built_in else self.folder
-        self.format_version, self.files, self.checksum = files.read(self.folder, vectors_folder)
+        place = _locate(model)
+        vectors_folder = BUILT_IN_FOLDER if place.is_built_in else place.folder
+        self._open(place, files.read(place.folder, vectors_folder))
+
+    def _open(self, place: _Place, contents: files.Contents) -> None:
+        self._place, self._contents = place, contents
+        self.folder, self.name, self.is_built_in = place.folder, place.name, place.is_built_in
+        self.format_version, self.files, self.checksum = contents
         try:
+            if self.format_version == 1:
+                self.files = format_1.migrated(self.files)
             self.config = msgspec.convert(self._read_json(files.CONFIG), ModelConfig)
+            self.architecture = msgspec.convert(self._read_json(files.ARCHITECTURE), Architecture)
             self.tables: Tables = assemble(Tables, files.view_arrays(self.files[files.TABLES]))
             self.vectors = Vectors.assemble(files.view_arrays(self.files[files.VECTORS]))
             self._inputs = WordInputs(self.config, self.vectors)
-        except (ValueError, KeyError, IndexError, RecursionError) as error:
+        except (ValueError, KeyError, IndexError, TypeError, RecursionError) as error:
             raise files.damaged(self.folder, error) from error
         if self.tables.transitions.shape != (len(self.config.states) + 1,) * 2:
             raise files.damaged(self.folder, "its states and transitions differ in number")
         self._word_graph = self._open_graph(files.WORD_GRAPH)
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        if self.pickles_content:
+            return _from_contents, (self._place, self._contents)
         _pickled_models[self.name, self.checksum] = self
-        return _reopen, (self._address, self.name, self.checksum)
+        return _reopen, (self._place.address, self.name, self.checksum)
 
     def copy_to(self, target: Path) -> None:
         """Write a folder that stands alone, in place of any model that is there."""
         files.check_target(target, overwrite=True)
         with staged(target, overwrite=True, folder=True) as draft:
-            for name, content in self.files.items():
+            for name, content in self._contents.files.items():
                 (draft / name).write_bytes(content)
 
     def network(self, *, int8: bool) -> Network:
@@ -124,9 +147,9 @@ class Model:
         return encode_words(self._word_graph, self._inputs, words, name)
 
     @cached_property
-    def vocabulary(self) -> dict[str, list[str]]:
-        """The `training` words, the most frequent first, and those with pretrained `vectors`."""
-        return {"training": self._read_json(files.VOCABULARY), "vectors": self.vectors.words}
+    def training_words(self) -> list[str] | None:
+        """The most frequent first. Only format 1, or `save_vocabulary`, saves them."""
+        return self._read_json(files.VOCABULARY) if files.VOCABULARY in self.files else None
 
     @cached_property
     def training(self) -> dict[str, Any]:

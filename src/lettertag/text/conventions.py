@@ -1,6 +1,7 @@
 """How a corpus divides text into words. A model carries these, so that it can read raw text."""
 
 from msgspec import Struct
+from xxhash import xxh3_64_intdigest
 
 # Scripts that put no spaces between words.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -12,6 +13,10 @@ _OTHER_ABBREVIATIONS = frozenset(
     """Jr. Sr. Inc. Corp. Co. Ltd. Bros. Dept. Ave. Blvd. Rd. Fig. Vol. etc. approx. ext. pp.
     Jan. Feb. Apr. Aug. Sep. Sept. Oct. Nov. Dec. Calif. Fla. bzw. usw. Nr. ca.""".split()
 )
+
+
+def lexicon_hash(word: str) -> int:
+    return xxh3_64_intdigest(word.encode("utf-8", "surrogatepass"))
 
 
 class Conventions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -62,7 +67,13 @@ class Conventions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     """Whether `...`, `?!` and `:-)` are single words."""
     lexicon: frozenset[str] = frozenset()
     """Words of several characters in unspaced scripts. Without it, each character is a word."""
+    hashed_lexicon: frozenset[int] = frozenset()
+    """More such words, by `lexicon_hash`. A model saves those of its training text in this way."""
+    longest_hashed: int = 1
     every_character: bool = False
     """Each character is a word in all scripts."""
     respellings: dict[str, str] = {}
     """What the network is shown for a mark that the corpus spells otherwise: `-LRB-` for `(`."""
+
+    def is_in_lexicon(self, word: str) -> bool:
+        return word in self.lexicon or lexicon_hash(word) in self.hashed_lexicon

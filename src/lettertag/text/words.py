@@ -63,7 +63,7 @@ def _pattern(conventions: Conventions) -> str:
         choices.append(r"(?<![\w.)])\.\d++")
     if conventions.punctuation_runs:
         choices.append(_RUNS)
-    if conventions.lexicon:
+    if conventions.lexicon or conventions.hashed_lexicon:
         choices.append(rf"(?P<unspaced>(?:[{UNSPACED}]\p{{M}}*+)++)")
     return "|".join([*choices, _SYMBOL])
 
@@ -73,7 +73,7 @@ class WordSplitter:
         self._conventions = conventions
         self._match = regex.compile(_pattern(conventions), regex.V1 | regex.DOTALL).match
         self._fused = {pair.replace(" ", ""): pair.index(" ") for pair in conventions.fused}
-        self._longest_entry = max(map(len, conventions.lexicon), default=1)
+        self._longest_entry = max([conventions.longest_hashed, *map(len, conventions.lexicon)])
         self.keeps_plain_words = not conventions.every_character
         self.fused_spellings = {
             case(w) for w in self._fused for case in (str, str.title, str.upper)
@@ -144,6 +144,7 @@ class WordSplitter:
     def _longest_known(self, chunk: str, start: int, end: int) -> int:
         """The length of the longest word of the lexicon here, or else of one character."""
         sizes = range(min(self._longest_entry, end - start), 1, -1)
-        size = next((n for n in sizes if chunk[start : start + n] in self._conventions.lexicon), 1)
+        is_known = self._conventions.is_in_lexicon
+        size = next((n for n in sizes if is_known(chunk[start : start + n])), 1)
         marks = regex.match(_MODIFIERS, chunk, pos=start + size, endpos=end)
         return size + (len(marks[0]) if marks else 0)

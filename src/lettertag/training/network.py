@@ -25,7 +25,7 @@ from lettertag.training.data.examples import TARGET, WORD, Examples
 from lettertag.training.encoder_choice import build_encoder
 from lettertag.training.recipe import Recipe
 from lettertag.training.vectors.embeddings import Embeddings
-from lettertag.training.vectors.vocabulary import SENTENCE_EDGES
+from lettertag.training.vectors.learned import SENTENCE_EDGES
 
 
 class Batch(NamedTuple):

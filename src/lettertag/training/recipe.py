@@ -13,18 +13,11 @@ import xxhash
 from msgspec import Meta
 
 from lettertag.errors import LettertagError
-from lettertag.runtime.config import CaseFallback
+from lettertag.runtime.config import Architecture, CaseFallback, Count, Size
 from lettertag.scoring import Metric
 
-Size = Annotated[int, Meta(ge=1)]
-Count = Annotated[int, Meta(ge=0)]
 Rate = Annotated[float, Meta(ge=0, lt=1)]
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
-
-NETWORK_KEYS = """encoder encoder_options bottleneck_width combiner project_chars projection_width
-    hidden_width narrow_width peepholes word_edges sentence_edges scheme forbid_illegal
-    case_fallback zero_digits""".split()
-"""A network's weights fit only a recipe that agrees on these."""
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -94,6 +87,12 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     context: bool = True
     int8: bool = True
     table_words: Size = 100_000
+    min_saved_count: Size = 2
+    save_vocabulary: bool = False
+
+    @property
+    def architecture(self) -> Architecture:
+        return Architecture(**{key: getattr(self, key) for key in Architecture.__struct_fields__})
 
     def encoder_code(self) -> str | None:
         """A checksum of the user's file, if the encoder is in one."""

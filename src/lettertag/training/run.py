@@ -19,7 +19,9 @@ from lettertag.scoring import Metric, Scores, evaluate
 from lettertag.scoring.calibration import fit_calibration
 from lettertag.text.convention_learning import learn_conventions
 from lettertag.text.conventions import Conventions
+from lettertag.text.document import Document
 from lettertag.text.tokenizer import Tokenizer
+from lettertag.training import licences, privacy
 from lettertag.training.checkpoint import Checkpoint
 from lettertag.training.data.examples import Examples
 from lettertag.training.data.soft_labels import SoftLabels
@@ -33,6 +35,7 @@ from lettertag.training.finetune.start import Start
 from lettertag.training.finetune.transfer import take_weights
 from lettertag.training.loop import History, Loop, uses_bfloat16
 from lettertag.training.network import TrainableNetwork
+from lettertag.training.privacy import by_frequency
 from lettertag.training.progress import Progress, duration
 from lettertag.training.vectors.vocabulary import choose_alphabet, choose_vocabulary
 
@@ -40,6 +43,10 @@ _SHARED_BATCH = 400  # On fewer words, threads spend longer waiting for each oth
 _FEW_DEV_WORDS = 5000
 _FEWEST_NEW_WORDS = 5000  # Fewer are repeated, or the rehearsal would drown them.
 _CONTEXT_WEIGHTS = (2.0, 3.5, 5.0)
+
+
+def _count_own_words(documents: list[Document]) -> Counter[str]:
+    return Counter(word for document in documents for s in document.sentences for word in s.words)
 
 
 class Run:
@@ -59,10 +66,13 @@ class Run:
         self._conventions = parent.config.conventions if parent else Conventions()
         if start.recipe.learn_conventions and not parent:
             self._conventions = learn_conventions(split.train)
+        self._savable = start.savable_words(_count_own_words(split.train))
+        self._conventions = privacy.with_hashed_lexicon(self._conventions, self._savable)
         tokenizer = Tokenizer(self._conventions)
         self._documents = [
             doc.with_annotation(doc.annotation, tokenizer.split) for doc in split.train
         ]
+        self._seen = _count_own_words(self._documents)
         self._dev, self._kept = split.dev, list[str]()
         self._unlabelled_dev = [doc.with_annotation(None, tokenizer.split) for doc in split.dev]
         if parent:
@@ -88,7 +98,7 @@ class Run:
             self._documents = rehearsal.with_kept_spans(self._documents, tagger, {*self._kept})
             self._dev = rehearsal.with_kept_spans(self._dev, tagger, {*self._kept})
         self._documents *= max(_FEWEST_NEW_WORDS // count_words(self._documents), 1)
-        self._soft = self._soft or rehearsal.rehearsal(parent, self._seed)
+        self._soft = self._soft or rehearsal.rehearsal(parent, by_frequency(self._seen), self._seed)
 
     @property
     def _keeps_last(self) -> bool:
@@ -121,18 +131,25 @@ class Run:
         device, recipe, examples = find_device(device_name), self._recipe, self._examples
         base = self._start.base if self._start.takes_network else None
         self._describe_data()
-        counts: Counter[str] = Counter()
-        respell = respeller(self._conventions.respellings, recipe.zero_digits)
-        for word, n in zip(respell(list(examples.counts)), examples.counts.values(), strict=True):
-            counts[word] += n
-        vectors, common_words = choose_vocabulary(
-            self._start.sources, self._start.base, counts, recipe, self._seed, self._progress
+        shown, seen = map(self._respelled, (examples.counts, self._seen))
+        vocabulary = choose_vocabulary(
+            self._start.sources,
+            self._start.inherited_words(self._savable, self._progress),
+            [word for word, _ in shown.most_common()],
+            seen,
+            recipe,
+            seed=self._seed,
+            progress=self._progress,
         )
+        listed = None
+        if recipe.save_vocabulary:
+            earlier = base.training_words if base and self._start.keeps_labels else None
+            listed = list(dict.fromkeys((earlier or []) + by_frequency(self._seen)))
         has_shapes = recipe.char_masking > 0 or recipe.word_masking > 0
         config = ModelConfig(
             states=examples.states,
             has_spans=examples.has_spans,
-            alphabet=choose_alphabet(counts, recipe, base.config.alphabet if base else []),
+            alphabet=choose_alphabet(seen, recipe, base.config.alphabet if base else []),
             word_edges=recipe.word_edges,
             char_shapes=base.config.char_shapes if base else has_shapes,
             zero_digits=recipe.zero_digits,
@@ -140,7 +157,7 @@ class Run:
             conventions=self._conventions,
         )
         with isolated_torch(self._threads, self._seed, device):
-            network = TrainableNetwork(recipe, config, vectors, examples)
+            network = TrainableNetwork(recipe, config, vocabulary.vectors, examples)
             if base:
                 take_weights(network, base, examples, keeps_labels=self._start.keeps_labels)
             network.to(device)
@@ -151,15 +168,33 @@ class Run:
                 lambda: self._score_dev(config, network.for_tagging()),
                 checkpoint,
             )
-            exported = export_model(network, chain(examples.words, common_words))
+            exported = export_model(
+                network,
+                vocabulary.for_saving(network.embeddings.current()),
+                chain(listed or [], vocabulary.storable_words),
+                chain(examples.words, vocabulary.storable_words),
+            )
         config, scores = self._choose_context(config, exported.network(config))
         if self._split.dev is not self._split.train:
             config = replace(config, calibration=fit_calibration(scores, SUREST))
         record = self._record(network, history, scores) | {"best_epoch": loop.best_epoch(history)}
+        record["holds"] = privacy.disclosures(
+            config,
+            exported.vectors,
+            fewest=recipe.min_saved_count,
+            n_extra=vocabulary.n_extra,
+            n_listed=len(listed or ()),
+        )
         self._describe_result(config, record, scores)
-        earlier = base.vocabulary["training"] if base and self._start.keeps_labels else []
-        words = list(dict.fromkeys(earlier + examples.words))
-        return Trained(config, exported, words, record, self._split.record)
+        architecture = replace(recipe.architecture, encoder=Path(recipe.encoder).name)
+        return Trained(config, architecture, exported, listed, record, self._split.record)
+
+    def _respelled(self, counts: Counter[str]) -> Counter[str]:
+        respell = respeller(self._conventions.respellings, self._recipe.zero_digits)
+        merged: Counter[str] = Counter()
+        for word, n in zip(respell(list(counts)), counts.values(), strict=True):
+            merged[word] += n
+        return merged
 
     def _describe_data(self) -> None:
         train, dev, held_out = self._split
@@ -172,6 +207,7 @@ class Run:
     def _describe_result(self, config: ModelConfig, record: dict[str, Any], dev: Scores) -> None:
         for warning in dev.warnings:
             self._progress.say(f"On the dev data: {warning}")
+        self._progress.say(f"Of its text, the model holds: {'; '.join(record['holds'])}.")
         self._progress.say(
             f"Kept epoch {record['best_epoch']}: dev {record['dev']['metric']} "
             f"{100 * dev.score:.2f}, document context {'on' if config.context_weight else 'off'}, "
@@ -191,19 +227,18 @@ class Run:
         return max(tried, key=lambda pair: pair[1].score)
 
     def _record(self, network: TrainableNetwork, history: History, dev: Scores) -> dict[str, Any]:
-        def name_of(path: str | Path | None) -> str | None:
-            return Path(path).name if path else None  # A full path would say who trained it.
-
+        inherited = self._start.inherited_licences()
         return {
             "lettertag": __version__,
-            "training_file": name_of(self._split.train[0].file),
-            "dev_file": None if self._split.record else name_of(self._split.dev[0].file),
             "training_words": count_words(self._split.train),
             **self._start.record(),
+            "inherits": inherited,
+            "licence": licences.passed_on(inherited, self._start.base),
             "kept_labels": self._kept,
             "soft_labels": self._soft and f"{len(self._soft.scores):,} words, by {self._soft.by}",
+            # A full path would say who trained it.
             "recipe": msgspec.to_builtins(self._recipe)
-            | {"encoder": name_of(self._recipe.encoder)},
+            | {"encoder": Path(self._recipe.encoder).name},
             "seed": self._seed,
             "threads": self._threads,
             "device": network.device.type,
@@ -211,5 +246,6 @@ class Run:
             "parameters": network.count_parameters(),
             "seconds": time.perf_counter() - self._progress.started,
             "history": history,
-            "dev": dev.as_dict(),
+            # Warnings may quote the text or name its files.
+            "dev": {key: value for key, value in dev.as_dict().items() if key != "warnings"},
         }

@@ -13,6 +13,20 @@ def _plain(text: object) -> str:
     return re.sub(r"([\\`*_\[\]|!#~])", r"\\\1", " ".join(escaped.split()))
 
 
+def _licence_section(record: dict[str, Any]) -> str:
+    if not record["inherits"]:
+        return "It was made from no other model or vectors, and so inherits no licence from them."
+    sources = "\n".join(
+        f"- {_plain(name)}: {_plain(licence or 'no licence stated')}"
+        for name, licence in record["inherits"].items()
+    )
+    own = f"It inherits the licence {record['licence']}. " if record["licence"] else ""
+    return (
+        f"{own}It holds a copy of these sources' vectors, or descends from their weights or "
+        f"labels, and their terms apply when it is shared:\n\n{sources}"
+    )
+
+
 def model_card(config: ModelConfig, record: dict[str, Any]) -> str:
     dev, recipe = record["dev"], record["recipe"]
     rows = [
@@ -21,9 +35,7 @@ def model_card(config: ModelConfig, record: dict[str, Any]) -> str:
         for label, s in dev["per_label"].items()
     ]
     facts = {
-        "Training data": f"{record['training_file'] or 'documents in memory'}, "
-        f"{record['training_words']:,} words",
-        "Dev data": record["dev_file"] or "held out from the training data, or given in memory",
+        "Training data": f"{record['training_words']:,} words",
         "Pretrained vectors": record["vectors"] or "none",
         "Started from": record["started_from"] or "nothing",
         "Labels kept from it, and model-labelled in the dev data": ", ".join(record["kept_labels"]),
@@ -35,20 +47,33 @@ def model_card(config: ModelConfig, record: dict[str, Any]) -> str:
     }
     lines = "\n".join(f"- {_plain(name)}: {_plain(fact)}" for name, fact in facts.items() if fact)
     table = "\n".join(rows)
+    held = "\n".join(f"- {_plain(item)}" for item in record["holds"])
+    licence = f"license: {record['licence']}\n" if record["licence"] else ""
     return f"""---
 library_name: lettertag
 pipeline_tag: token-classification
----
+{licence}---
 # A lettertag model
 
 A BiLSTM-CRF tagger. Open this folder with `lettertag.load(folder)` or `lettertag tag --model`.
 
 {lines}
 
+## What it holds of its training text
+
+{held}
+
+A hash cannot be read back, but it confirms a word that someone guesses. The weights were fitted to
+the text, so the model's answers can hint at it too.
+
+## Licence
+
+{_licence_section(record)}
+
+## Scores
+
 The dev data chose the epoch and the weight of context, and calibrated the scores, so expect
-somewhat less on new text.
-`training.json` has the full recipe. `vocabulary.json` lists every word of the training data:
-share the model only with those who may see them.
+somewhat less on new text. `training.json` has the full recipe.
 
 | Label | Precision | Recall | F1 | Dev support |
 |---|---|---|---|---|

@@ -1,9 +1,10 @@
 """Building the runtime's form of a trained network, and writing the model folder."""
 
 import json
+import string
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ import safetensors.numpy
 
 from lettertag.arrays import Array
 from lettertag.runtime import folder as files
-from lettertag.runtime.config import ModelConfig
+from lettertag.runtime.config import Architecture, ModelConfig
 from lettertag.runtime.decoder import Network
 from lettertag.runtime.graphs import Graph
 from lettertag.runtime.model import encode_words, network_of
@@ -23,6 +24,8 @@ from lettertag.runtime.words import WordInputs
 from lettertag.training.export.card import model_card
 from lettertag.training.export.graphs import context_graph, word_graph
 from lettertag.training.network import TrainableNetwork
+
+_TYPICAL_WORDS = 5000
 
 
 class Exported(NamedTuple):
@@ -37,19 +40,34 @@ class Exported(NamedTuple):
         return network_of(inputs, self.tables, words, Graph(context))
 
 
-def export_model(network: TrainableNetwork, frequent: Iterable[str]) -> Exported:
-    """The first of the `frequent` words are stored already encoded."""
+def _first(words: Iterable[str], count: int) -> list[str]:
+    return list(islice(dict.fromkeys(words), count))
+
+
+def export_model(
+    network: TrainableNetwork, vectors: Vectors, storable: Iterable[str], typical: Iterable[str]
+) -> Exported:
+    """
+    Args:
+        vectors: Those to save, in place of the network's own.
+        storable: The first of these words are stored already encoded.
+        typical: The first of these words decide the range of the int8 values.
+    """
     recipe = network.recipe
     graphs = {
         files.WORD_GRAPH: word_graph(network),
         files.CONTEXT_GRAPH: context_graph(network),
     }
-    stored = list(islice(dict.fromkeys(frequent), recipe.table_words))
-    word_encoder = Graph(graphs[files.WORD_GRAPH])
-    rows = encode_words(word_encoder, network.current_inputs(), stored, "encoded")
+    word_encoder, inputs = Graph(graphs[files.WORD_GRAPH]), WordInputs(network.config, vectors)
+    chosen = _first(chain(storable, string.punctuation), recipe.table_words)
+    # In the order of their hashes, since that of their frequencies would tell of the text.
+    stored = [chosen[number] for number in WordIndex.build(chosen).rows.tolist()]
+    rows = encode_words(word_encoder, inputs, stored, "encoded")
     table = EncodedTable(WordIndex.build(stored), rows, np.ones(1, np.float32))
     if recipe.int8:
-        limit = max(float(np.quantile(np.abs(rows[:5000]), 0.9999)), 1e-3)
+        sample = _first(typical, min(recipe.table_words, _TYPICAL_WORDS))
+        values = np.abs(encode_words(word_encoder, inputs, sample, "encoded"))
+        limit = max(float(np.quantile(values, 0.9999)), 1e-3)
         graphs[files.INT8_CONTEXT_GRAPH] = context_graph(network, limit)
         # The int8 LSTM rounds its input to the same steps, so nothing more is lost.
         table = EncodedTable(table.index, np.empty(0, np.int8), table.step * (limit / 127.5))
@@ -60,13 +78,14 @@ def export_model(network: TrainableNetwork, frequent: Iterable[str]) -> Exported
         for name, tensor in network.state_dict().items()
         if not name.startswith("embeddings.")  # They are with the other vectors.
     }
-    return Exported(Tables(transitions, table), network.embeddings.current(), graphs, weights)
+    return Exported(Tables(transitions, table), vectors, graphs, weights)
 
 
 class Trained(NamedTuple):
     config: ModelConfig
+    architecture: Architecture
     exported: Exported
-    words: list[str]
+    words: list[str] | None
     record: dict[str, Any]
     split: dict[str, Any] | None
 
@@ -74,6 +93,7 @@ class Trained(NamedTuple):
         tables, vectors, graphs, weights = self.exported
         documents = {
             files.CONFIG: msgspec.to_builtins(self.config, order="deterministic"),
+            files.ARCHITECTURE: msgspec.to_builtins(self.architecture),
             files.VOCABULARY: self.words,
             files.TRAINING: self.record,
             files.SPLIT: self.split,
@@ -82,7 +102,7 @@ class Trained(NamedTuple):
             if content is not None:
                 indent = 1 if name == files.TRAINING else None
                 text = json.dumps(content, indent=indent, separators=(",", ":"))
-                (folder / name).write_text(text, "ascii")
+                (folder / name).write_bytes(text.encode("ascii"))
         for name, graph in graphs.items():
             (folder / name).write_bytes(graph)
         arrays_of = {
@@ -93,5 +113,5 @@ class Trained(NamedTuple):
         for name, arrays in arrays_of.items():
             contiguous = {key: np.asarray(array, order="C") for key, array in arrays.items()}
             (folder / name).write_bytes(safetensors.numpy.save(contiguous))
-        (folder / files.CARD).write_text(model_card(self.config, self.record), "utf-8")
+        (folder / files.CARD).write_bytes(model_card(self.config, self.record).encode())
         files.seal(folder)

@@ -1,5 +1,7 @@
 """Sentences that a saved model makes up, with the language model that it learned on the side."""
 
+from itertools import compress
+
 import numpy as np
 import safetensors.torch
 import torch
@@ -8,7 +10,9 @@ from torch import Tensor, nn
 from lettertag.nn.language_model import LanguageModel
 from lettertag.nn.lstm import BiLstm
 from lettertag.runtime import folder as files
-from lettertag.runtime.model import Model
+from lettertag.runtime.model import DEFAULT_MODEL, Model
+from lettertag.runtime.vectors import UNKNOWN_ROW, WordVectors
+from lettertag.training.vectors.vocabulary import in_turn, public_words
 
 _VOCABULARY, _LENGTH = 30_000, 20
 _SURE_RANK = 100
@@ -20,10 +24,25 @@ def _loaded(module: nn.Module, weights: dict[str, Tensor], prefix: str) -> None:
     module.load_state_dict(own)
 
 
+def candidate_words(model: Model, new_words: list[str]) -> list[str]:
+    """What to make sentences of, the likeliest first. Most models have no list of their own."""
+    if model.training_words:
+        return model.training_words
+    public = public_words(model) or Model(DEFAULT_MODEL).training_words or []
+    table = model.vectors.tables[0]
+    known: list[str] = []
+    if isinstance(table, WordVectors):  # Learned rows tell which of those words it was shown.
+        rows = table.index.find(public)
+        known = list(compress(public, (rows > UNKNOWN_ROW) & (rows < len(table.rows.learned))))
+    return in_turn([new_words, known, public])
+
+
 @torch.no_grad()
-def babble(model: Model, n_words: int, rng: np.random.Generator) -> list[list[str]]:
-    """A model without the side task can only draw its words by how frequent they are."""
-    words = model.vocabulary["training"][:_VOCABULARY]
+def generate_sentences(
+    model: Model, words: list[str], n_words: int, rng: np.random.Generator
+) -> list[list[str]]:
+    """From `words`, the most frequent first. Without the side task, that order alone decides."""
+    words = words[:_VOCABULARY]
     in_batch = np.minimum(1, _SURE_RANK / np.arange(1, len(words) + 1))
     chosen = rng.choice(len(words), (n_words // _LENGTH, _LENGTH), p=in_batch / in_batch.sum())
     weights = safetensors.torch.load(model.files[files.WEIGHTS])

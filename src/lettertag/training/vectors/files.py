@@ -29,6 +29,8 @@ class Pretrained(NamedTuple):
     matrix: Array
     tokenizer: str = ""
     """If the matrix has a row for each word piece, the JSON of what finds the pieces."""
+    n_extra: int = 0
+    """How many of the words are past the limit."""
 
 
 def read_vectors(source: str | os.PathLike[str], limit: int, wanted: Container[str]) -> Pretrained:
@@ -47,7 +49,8 @@ def read_vectors(source: str | os.PathLike[str], limit: int, wanted: Container[s
             n_read += len(keys)
     if not words:
         raise LettertagError(f"{path} holds no vectors. Give a GloVe, word2vec or fastText file.")
-    return Pretrained(words, np.arange(len(words)), np.concatenate(blocks))
+    n_extra = max(len(words) - limit, 0)
+    return Pretrained(words, np.arange(len(words)), np.concatenate(blocks), n_extra=n_extra)
 
 
 def _read_blocks(path: Path, file: IO[bytes]) -> Iterator[tuple[list[str], Array]]:
@@ -168,4 +171,5 @@ def _read_spacy(folder: Path, limit: int, wanted: Container[str]) -> Pretrained:
         raise LettertagError(f"{folder} has no table of word vectors. Use an md or lg model.")
     used, rows = np.unique([row for _, row in entries], return_inverse=True)
     matrix = matrix if len(used) == len(matrix) else matrix[used]
-    return Pretrained([word for word, _ in entries], rows, matrix)
+    n_extra = sum(row >= limit for _, row in entries)
+    return Pretrained([word for word, _ in entries], rows, matrix, n_extra=n_extra)

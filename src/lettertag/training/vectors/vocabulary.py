@@ -1,31 +1,67 @@
 """Choosing the characters and words that a model knows, and their first vectors."""
 
-import math
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterable
 from itertools import chain, compress, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
-from lettertag.runtime.model import Model
+from lettertag.runtime.model import DEFAULT_MODEL, Model
 from lettertag.runtime.pieces import PieceVectors
 from lettertag.runtime.spelling import WORD_END, WORD_START
 from lettertag.runtime.tables import Vectors, VectorTable
-from lettertag.runtime.vectors import UNKNOWN_ROW, WordIndex, WordVectors
+from lettertag.runtime.vectors import WordIndex, WordVectors
+from lettertag.training.privacy import by_frequency
 from lettertag.training.progress import Progress
 from lettertag.training.recipe import Recipe
+from lettertag.training.vectors import learned
 from lettertag.training.vectors.compression import narrowed, quantise
 from lettertag.training.vectors.files import Pretrained
 from lettertag.training.vectors.sources import read_source
 
-SENTENCE_EDGES = ["<s>", "</s>"]
+
+class Inherited(NamedTuple):
+    """What a model to start from passes on."""
+
+    vectors: Vectors
+    public_words: list[str]
 
 
 class Vocabulary(NamedTuple):
     vectors: Vectors
-    common_words: list[str]
-    """Those that other text is likely to have, the most frequent first."""
+    storable_words: list[str]
+    """The most useful first. To store them says nothing of the text that `vectors` does not."""
+    n_extra: int
+    """How many pretrained words are kept only because the text has them."""
+    rare_words: list[str]
+    """They have learned rows in training alone."""
+    pretrained: WordIndex | None
+    """The first table's index from before it had rows to learn, if it has any."""
+
+    def for_saving(self, trained: Vectors) -> Vectors:
+        first, *others = trained.tables
+        if self.pretrained is None or not isinstance(first, WordVectors):
+            return trained
+        rare = WordIndex.build(self.rare_words).hashes
+        return trained._replace(
+            tables=[learned.without_rows(first, rare, self.pretrained), *others]
+        )
+
+
+def in_turn(lists: Iterable[list[str]]) -> list[str]:
+    """Lists that are each sorted by frequency, as one."""
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))
+
+
+def public_words(model: Model) -> list[str]:
+    """Words that a model's text is likely to have, from lists that are not of that text."""
+    if model.is_built_in:
+        return model.training_words or model.vectors.words
+    listed, english = model.vectors.words, Model(DEFAULT_MODEL).training_words or []
+    # Lists of vectors leave out most capitalised forms, and are only roughly sorted.
+    is_covered = WordIndex.build(listed).find(english, "any") >= 0
+    return in_turn([list(compress(english, is_covered)), listed])
 
 
 def _without_variants(source: Pretrained, recipe: Recipe) -> Pretrained:
@@ -50,54 +86,37 @@ def _table(source: Pretrained, recipe: Recipe) -> VectorTable:
     return WordVectors(WordIndex.build(source.words, source.rows + 1), rows)
 
 
-def _pretrained(sources: list[Pretrained], recipe: Recipe) -> Vocabulary:
-    """Tables of whole words come first, since only they can be fine-tuned."""
+def _pretrained(sources: list[Pretrained], recipe: Recipe) -> tuple[Vectors, list[str]]:
+    """The tables, and the frequent words. Only a first table of whole words can be fine-tuned."""
     sources = sorted(sources, key=lambda source: bool(source.tokenizer))
-    in_turn = zip_longest(*(source.words[: recipe.table_words] for source in sources))
-    common = list(filter(None, chain.from_iterable(in_turn)))
+    common = in_turn(source.words[: recipe.table_words] for source in sources)
     sources = [_without_variants(source, recipe) for source in sources]
     words = list(dict.fromkeys(chain.from_iterable(source.words for source in sources)))
-    return Vocabulary(Vectors.of([_table(source, recipe) for source in sources], words), common)
+    return Vectors.of([_table(source, recipe) for source in sources], words), common
 
 
 def _with_learned_words(
-    vectors: Vectors, counts: Counter[str], recipe: Recipe, rng: np.random.Generator
-) -> Vectors:
-    """Give each training word a row of its own in the first table, which is made if need be.
-
-    Its rows are: the unknown word, the words whose vectors are learned, the pretrained words.
-    """
-    tables = vectors.tables
+    vocabulary: Vocabulary, shown: list[str], seen: Counter[str], recipe: Recipe, seed: int
+) -> Vocabulary:
+    """Give training words rows of their own in the first table, which is made if need be."""
+    tables = vocabulary.vectors.tables
     if tables and isinstance(tables[0], WordVectors):
         old, others = tables[0], tables[1:]
     else:
         nothing = quantise(np.zeros((1, recipe.word_width), np.float32), 8)
         old, others = WordVectors(WordIndex.build([]), nothing), tables
-    words, uses = map(list, zip(*counts.most_common(), strict=True))
-    # A rare word with a pretrained vector is read with it later, and so must be trained with it.
-    has_vector = (old.index.find(words, recipe.case_fallback) >= 0) & recipe.unseen_vectors
-    words = list(compress(words, has_vector | (np.array(uses) >= recipe.min_word_count)))
-    words += SENTENCE_EDGES * recipe.sentence_edges
-    n_before = len(old.rows.learned)
-    words = [
-        w for w, row in zip(words, old.index.find(words), strict=True) if not 0 < row < n_before
-    ]
-    shape, bound = (len(words) + 1, old.rows.width), math.sqrt(3 / old.rows.width)
-    normal = recipe.initialisation == "normal"
-    learned = rng.normal(0, 0.1, shape) if normal else rng.uniform(-bound, bound, shape)
-    found = np.insert(old.index.find(words, recipe.case_fallback), UNKNOWN_ROW, -1)
-    learned[found >= 0] = old.rows.take(found[found >= 0])
-    if n_before > 1:  # The table has been trained before.
-        learned = np.vstack([old.rows.learned, learned[1:]])
-
-    is_pretrained = old.index.rows >= n_before
-    kept = ~is_pretrained | recipe.unseen_vectors
-    moved = WordIndex(old.index.hashes[kept], (old.index.rows + len(words) * is_pretrained)[kept])
-    index = WordIndex.build(words, n_before + np.arange(len(words))).before(moved)
-    rows = replace(old.rows, learned=learned.astype(np.float32))
-    if not (kept & is_pretrained).any():
-        rows = replace(rows, codes=rows.codes[:0], row_scales=rows.row_scales[:0])
-    return vectors._replace(tables=[WordVectors(index, rows), *others])
+    words = learned.words_to_learn(old, shown, seen, recipe)
+    table = learned.with_rows(old, words, recipe, np.random.default_rng(seed))
+    fewest, own = recipe.min_saved_count, set(words).difference(learned.SENTENCE_EDGES)
+    return vocabulary._replace(
+        vectors=vocabulary.vectors._replace(tables=[table, *others]),
+        storable_words=[
+            *(word for word in by_frequency(seen, fewest) if word in own),
+            *vocabulary.storable_words,
+        ],
+        rare_words=[word for word in own if seen[word] < fewest],
+        pretrained=learned.pretrained_index(old if recipe.unseen_vectors else table),
+    )
 
 
 def coverage(vector_words: list[str], counts: Counter[str]) -> tuple[float, float]:
@@ -117,26 +136,35 @@ def choose_alphabet(counts: Counter[str], recipe: Recipe, first: list[int]) -> l
 
 def choose_vocabulary(
     sources: list[str],
-    base: Model | None,
-    counts: Counter[str],
+    base: Inherited | None,
+    shown: list[str],
+    seen: Counter[str],
     recipe: Recipe,
+    *,
     seed: int,
     progress: Progress,
 ) -> Vocabulary:
-    """The base's tables, if there is one, and then those of the sources."""
-    wanted = {word.lower() for word, n in counts.items() if n >= recipe.min_word_count}
+    """The base's tables, if there is one, and then those of the sources.
+
+    Args:
+        shown: The words that the network is trained on, the most frequent first.
+        seen: How often each is in the user's own text, with no copies or made-up sentences.
+    """
+    fewest = max(recipe.min_word_count, recipe.min_saved_count)
+    wanted = {word.lower() for word, n in seen.items() if n >= fewest}
     read = [read_source(source, recipe.max_vectors, wanted) for source in sources]
     vectors, common = _pretrained(read, recipe)
     if base:
-        words = list(dict.fromkeys(base.vocabulary["vectors"] + vectors.words))
+        words = list(dict.fromkeys(base.vectors.words + vectors.words))
         vectors = Vectors.of(base.vectors.tables + vectors.tables, words)
-        common += base.vocabulary["training"]
+        common += base.public_words
     if sources:
-        running, distinct = coverage(vectors.words, counts)
+        running, distinct = coverage(vectors.words, seen)
         progress.say(
             f"Vectors: {vectors.width} wide; coverage of the training words as wholes "
             f"{running:.1%} ({distinct:.1%} of distinct ones)."
         )
-    if recipe.fine_tune or not vectors.tables or len(vectors.tables[0].rows.learned) > 1:
-        vectors = _with_learned_words(vectors, counts, recipe, np.random.default_rng(seed))
-    return Vocabulary(vectors, common)
+    vocabulary = Vocabulary(vectors, common, sum(source.n_extra for source in read), [], None)
+    if recipe.fine_tune or not vectors.tables or vectors.tables[0].rows.learned.any():
+        return _with_learned_words(vocabulary, shown, seen, recipe, seed)
+    return vocabulary
