@@ -10,6 +10,7 @@ from lettertag.reports.tables import comparison_rows
 
 GERMAN = "de_core_news_lg"
 FCE = "fast metric=f0.5:i"
+EVERY_WORD = "min_saved_count=1"
 XIN_WITHOUT_VECTORS = {
     "intnet5": 85.34,  # The others are tested against the first.
     "none": 77.51,
@@ -26,9 +27,9 @@ ENCODER_ENTRIES = [
     for encoder, published in XIN_WITHOUT_VECTORS.items()
 ]
 ENTRIES = [
-    Entry("conll2003-en", "xin-intnet5", [LG], (91.64, None)),
-    Entry("conll2003-en", "xin-intnet5", [], (85.34, None)),
-    Entry("conll2003-en", "xin-none", [], (77.51, None)),
+    Entry("conll2003-en", f"xin-intnet5 {EVERY_WORD}", [LG], (91.64, None)),
+    Entry("conll2003-en", f"xin-intnet5 {EVERY_WORD}", [], (85.34, None)),
+    Entry("conll2003-en", f"xin-none {EVERY_WORD}", [], (77.51, None)),
     Entry("conll2003-en", "rei-word", [LG], (None, 79.86)),
     Entry("conll2003-en", "rei-concat", [LG], (None, 83.37)),
     Entry("conll2003-en", "rei-attention", [LG], (None, 84.09)),
