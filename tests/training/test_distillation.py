@@ -73,6 +73,11 @@ def test_a_name_has_one_stand_in_throughout_its_document():
     assert 15 < sum(a.text != b.text for a, b in zip(documents, copies, strict=True)) < 40
 
 
+def test_a_missing_device_is_refused_before_the_data_is_read(encoder, tmp_path):
+    with pytest.raises(LettertagError, match="not available"):
+        lettertag.distill("gone.conll", teacher=encoder, output=tmp_path / "m", device="nope")
+
+
 def test_a_missing_teacher_is_named(example, tmp_path):
     with pytest.raises(LettertagError, match="There is no teacher"):
         lettertag.distill(example, teacher=tmp_path / "gone", output=tmp_path / "m")

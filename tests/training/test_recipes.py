@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -11,7 +12,7 @@ from lettertag.nn.encoders import ENCODERS
 from lettertag.runtime.decoder import Network
 from lettertag.training import run as training_run
 from lettertag.training.data.examples import Examples
-from lettertag.training.recipe import Recipe, parse_settings, resolve
+from lettertag.training.recipe import KEYS, Recipe, parse_settings, resolve
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
@@ -21,14 +22,15 @@ def trained(train_small, tmp_path, example, monkeypatch):
     """Gives a tagger, and the PyTorch network that it was exported from."""
     networks, export = [], training_run.export_model
     monkeypatch.setattr(
-        training_run, "export_model", lambda n, *rest: networks.append(n) or export(n, *rest)
+        training_run, "export_model", lambda n, *a, **k: networks.append(n) or export(n, *a, **k)
     )
 
     def train(recipe, settings=None, **options):
         data = list(lettertag.read(example))[:30]
-        settings = {"epochs": 1, "projection_width": resolve(recipe).projection_width} | (
-            settings or {}
-        )
+        settings = {
+            "epochs": 1,
+            "projection_width": resolve(recipe).architecture.projection_width,
+        } | (settings or {})
         return train_small(tmp_path / "m", data, settings, recipe=recipe, **options), networks[0]
 
     return train
@@ -62,7 +64,7 @@ def test_the_exported_graphs_agree_with_pytorch(trained, recipe, settings):
 @every_network
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_a_gpu_gives_the_processors_loss_and_gradients(trained, example, recipe, settings, gpu):
-    no_dropout = {key: 0 for key in Recipe.__struct_fields__ if key.endswith("_dropout")}
+    no_dropout = {key: 0 for key in KEYS if key.endswith("_dropout")}
     tagger, network = trained(recipe, settings | no_dropout, device=gpu)
     assert tagger.model.training["device"] == "cuda"
     sentences = Examples(list(lettertag.read(example))[:30], network.recipe).sentences[:9]
@@ -134,8 +136,9 @@ def test_swapped_mentions_and_cut_sentences_stay_legal():
 def test_a_file_and_settings_change_any_value(file):
     path = file("r.toml", 'base = "xin-intnet9"\nepochs = 3\n[encoder_options]\nchar_width = 8\n')
     recipe = resolve(path, parse_settings(["encoder_options.n_blocks=1", "metric=f0.5:i"]))
-    assert (recipe.epochs, recipe.optimizer, recipe.metric) == (3, "sgd", "f0.5:i")
-    assert recipe.encoder_options == {"char_width": 8, "n_blocks": 1}
+    values = recipe.settings()
+    assert (values["epochs"], values["optimizer"], values["metric"]) == (3, "sgd", "f0.5:i")
+    assert recipe.architecture.encoder_options == {"char_width": 8, "n_blocks": 1}
 
 
 @pytest.mark.parametrize(
@@ -155,9 +158,14 @@ def test_bad_recipes(train_small, tmp_path, recipe, settings, message):
         train_small(tmp_path / "m", settings=settings, recipe=recipe)
 
 
+def test_no_two_parts_share_a_key():
+    parts = msgspec.to_builtins(Recipe())
+    assert sum(map(len, parts.values())) == len(KEYS)
+
+
 def test_the_docs_explain_every_key():
     page = (DOCS / "training.md").read_text("utf-8")
-    assert [key for key in Recipe.__struct_fields__ if f"`{key}`" not in page] == []
+    assert [key for key in KEYS if f"`{key}`" not in page] == []
 
 
 @pytest.fixture

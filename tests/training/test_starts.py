@@ -1,6 +1,8 @@
 import json
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lettertag
@@ -105,6 +107,51 @@ def test_what_cannot_go_with_a_model_to_start_from(model, example, tmp_path):
         train(example, tmp_path / "m", from_model=model, settings={"hidden_width": 8})
     with pytest.raises(LettertagError, match="the vectors are the model's"):
         train(example, tmp_path / "m", from_model=model, lang="de")
+
+
+def test_a_setting_counts_even_where_it_equals_a_default(model, tmp_path, file, caplog):
+    data, still = [(["Oslo", "froze"], ["B-LOC", "O"])] * 3, {"epochs": 0}
+
+    def recipe_of(name, **options):
+        return train(data, tmp_path / name, quiet=True, **options).model.training["recipe"]
+
+    gentle = recipe_of("a", from_model="en-ner", settings=still | {"table_words": 9})
+    assert (gentle["weight_decay"], gentle["most_epochs"], gentle["char_dropout"]) == (0, 12, 0.1)
+    path = file("r.toml", "char_dropout = 0.3\ntable_words = 9")
+    own = still | {"weight_decay": 0.2, "most_epochs": 30}
+    chosen = recipe_of("b", from_model=tmp_path / "a", recipe=path, settings=own)
+    assert (chosen["weight_decay"], chosen["most_epochs"], chosen["char_dropout"]) == (0.2, 30, 0.3)
+    old = Path(__file__).parents[1] / "runtime/saved/format-1/model"
+    for base, key, value in (old, "hidden_width", 110), (model, "vector_bits", 8):
+        with pytest.raises(LettertagError, match=f"{key}=.*cannot change"):
+            recipe_of("c", from_model=base, settings={key: value})
+    data = [(["Ктоя", "живёт"], ["B-X", "O"])] * 3
+    assert not recipe_of("d", settings=QUICK | {"fine_tune": False, "vector_bits": 8})["fine_tune"]
+    assert "no effect: vector_bits" in caplog.text
+
+
+def test_going_on_does_not_depend_on_the_names_of_the_recipes_keys(model, tmp_path):
+    copy = shutil.copytree(model, tmp_path / "copy")
+    record = json.loads((copy / "training.json").read_text())
+    record["recipe"] = {f"old_{key}": value for key, value in record["recipe"].items()}
+    (copy / "training.json").write_text(json.dumps(record))
+    seal(copy)
+    data = [(["Ada", "left", "Oslo", "Bank"], ["B-PER", "O", "B-LOC", "B-ORG"])] * 3
+    tagger = train(data, tmp_path / "m", from_model=copy, settings={"epochs": 0})
+    assert tagger.model.architecture == lettertag.load(model).model.architecture
+
+
+def test_learned_words_join_word_pieces_without_upsetting_the_network(
+    train_small, example, encoder, tmp_path
+):
+    base = train_small(tmp_path / "base", vectors=encoder, settings={"epochs": 4})
+    settings = {"epochs": 0, "fine_tune": True}
+    wider = train(example, tmp_path / "m", from_model=tmp_path / "base", settings=settings)
+    assert len(wider.model.vectors.tables) == 2
+    words = ["Oslo", "Maria", "wrote"]
+    np.testing.assert_allclose(
+        *(tagger.model.word_features(words, "encoded") for tagger in (base, wider)), atol=1e-4
+    )
 
 
 def test_a_model_cannot_name_code_to_run(model, example, tmp_path, file, monkeypatch):

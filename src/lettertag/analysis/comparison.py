@@ -20,6 +20,7 @@ from lettertag.formats.in_memory import Data as Source
 from lettertag.scoring import Scores
 from lettertag.scoring.significance import p_value
 from lettertag.training.data.split import labelled_documents
+from lettertag.training.plan import choose_device
 from lettertag.training.recipe import parse_settings, resolve
 from lettertag.training.vectors.sources import vector_sources
 
@@ -97,7 +98,7 @@ def run_trials(trials: list[Trial], data: Data, jobs: int | None, device: str) -
 
 
 def summarise(trials: Sequence[Trial], data: Data) -> Comparison:
-    metric = trials[0].recipe.metric
+    metric = trials[0].recipe.stopping.metric
     rows: list[Row] = []
     baseline: list[Scores] = []
     for name in dict.fromkeys(trial.name for trial in trials):
@@ -141,12 +142,9 @@ def compare(
     if not recipes or seeds < 1:
         raise LettertagError("Give at least one recipe and one seed.")
     trials = plan_trials(recipes, seeds, settings or {}, Path(output))
-    if len({trial.recipe.metric for trial in trials}) > 1:
+    if len({trial.recipe.stopping.metric for trial in trials}) > 1:
         raise LettertagError("The recipes use different metrics. Choose one with --set metric=.")
-    if device != "cpu":  # Otherwise only the workers need to wait for PyTorch's import.
-        from lettertag.training.devices import find_device
-
-        find_device(device)
+    device = choose_device(device)
     data = Data(
         labelled_documents(train, "training"),
         None if dev is None else labelled_documents(dev, "dev"),

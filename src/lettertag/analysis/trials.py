@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from lettertag.errors import LettertagError
 from lettertag.formats import read, write
 from lettertag.runtime.tagger import load
@@ -17,7 +15,7 @@ from lettertag.text.document import Document
 from lettertag.training import train
 from lettertag.training.data.split import count_words, fingerprint
 from lettertag.training.recipe import Recipe
-from lettertag.training.vectors.sources import mark_of
+from lettertag.training.vectors.sources import version_of
 
 _IDENTITY, _RESULT, _PREDICTIONS, _MODEL = "run.json", "result.json", "predictions.jsonl", "model"
 
@@ -35,7 +33,7 @@ class Data:
     vectors: list[str]
 
     def identity(self) -> dict[str, str | None]:
-        vectors = ", ".join(map(mark_of, self.vectors)) or None
+        vectors = ", ".join(map(version_of, self.vectors)) or None
         parts = {"training data": self.train, "dev data": self.dev or [], "test data": self.test}
         return {name: fingerprint(docs) for name, docs in parts.items()} | {"vectors": vectors}
 
@@ -49,7 +47,7 @@ class Trial:
 
     def _identity(self, data: dict[str, str | None]) -> dict[str, Any]:
         code = self.recipe.encoder_code()
-        identity = data | {"encoder's code": code} | msgspec.to_builtins(self.recipe)
+        identity = data | {"encoder's code": code} | self.recipe.settings()
         return json.loads(json.dumps(identity))  # type: ignore[no-any-return]
 
     def changes(self, data: dict[str, str | None]) -> list[str]:

@@ -1,26 +1,13 @@
 """`lettertag.train`. Importing this module does not yet import PyTorch."""
 
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
-from lettertag.cores import available_threads
-from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.in_memory import Data
-from lettertag.runtime.folder import check_target
-from lettertag.runtime.tagger import Tagger, load
-from lettertag.staging import discard_drafts, staged
-from lettertag.training.data.soft_labels import SoftLabels
-from lettertag.training.data.split import Split, load_split
-from lettertag.training.finetune.start import continuing, fresh
-from lettertag.training.progress import Progress
-from lettertag.training.recipe import Recipe, resolve
-from lettertag.training.vectors.sources import (
-    PathLike,
-    VectorSources,
-    language_sources,
-    vector_sources,
-)
+from lettertag.runtime.tagger import Tagger
+from lettertag.training.plan import make_plan
+from lettertag.training.recipe import Recipe
+from lettertag.training.vectors.sources import PathLike, VectorSources
 
 
 def train(
@@ -39,7 +26,6 @@ def train(
     resume: bool = False,
     overwrite: bool = False,
     quiet: bool = False,
-    teach: Callable[[Split, Progress], SoftLabels] | None = None,
 ) -> Tagger:
     """Train a model, save it in the folder `output`, and give its tagger.
 
@@ -58,38 +44,23 @@ def train(
         resume: Go on from the checkpoint of an interrupted run, if there is one.
         overwrite: Replace a model that is at `output`. Nothing else is ever replaced.
         quiet: Show no progress on standard error.
-        teach: Gives soft labels to train on as well, as `lettertag.distill` does.
     """
-    require_extra("train", "Training", "torch", "onnx", "safetensors")
-    progress = Progress(quiet=quiet)
-    resolved, sources = resolve(recipe, settings), vector_sources(vectors)
-    recommended = language_sources(lang)
-    n_threads, target = available_threads(threads), Path(output)
-    if not 0 <= seed < 2**63:
-        raise LettertagError(f"The seed must be a whole number from 0 to 2**63 - 1, not {seed}.")
-    if resolved.epochs == 0 and from_model is None:
-        raise LettertagError("With epochs=0 nothing is learned. Give more, or a model with --from.")
-    check_target(target, overwrite=overwrite)
-    split = load_split(data, dev)
-    if from_model is None:
-        start = fresh(split, resolved, sources, recommended, progress)
-    else:
-        start = continuing(from_model, split, resolved, sources or recommended)
-    from lettertag.training.checkpoint import checkpoint_path
-    from lettertag.training.run import Run
+    plan = make_plan(
+        data,
+        dev,
+        output=output,
+        recipe=recipe,
+        settings=settings,
+        vectors=vectors,
+        lang=lang,
+        from_model=from_model,
+        seed=seed,
+        threads=threads,
+        device=device,
+        resume=resume,
+        overwrite=overwrite,
+        quiet=quiet,
+    )
+    from lettertag.training.run import train_and_save
 
-    checkpoint = checkpoint_path(target)
-    if checkpoint.exists() and not resume:
-        raise LettertagError(f"{checkpoint} is of an unfinished run. Pass --resume, or delete it.")
-    if resume:
-        discard_drafts(checkpoint)
-        discard_drafts(target)
-    soft = teach(split, progress) if teach else None
-    run = Run(split, start, soft, seed=seed, threads=n_threads, progress=progress)
-    trained = run.train(checkpoint, device)
-    check_target(target, overwrite=overwrite)  # Minutes have passed.
-    with staged(target, overwrite=overwrite, folder=True) as draft:
-        trained.write(draft)
-    checkpoint.unlink(missing_ok=True)
-    progress.say(f"Saved the model in {target}.")
-    return load(target, threads=n_threads)
+    return train_and_save(plan)

@@ -14,10 +14,6 @@ from lettertag.staging import staged
 Groups = dict[str, dict[str, Tensor]]
 
 
-def checkpoint_path(output: Path) -> Path:
-    return output.resolve().with_name(f"{output.resolve().name}.checkpoint")
-
-
 class Checkpoint:
     """
     Args:

@@ -6,18 +6,6 @@ from typing import Any
 
 import torch
 
-from lettertag.errors import LettertagError
-
-
-def find_device(name: str) -> torch.device:
-    """`auto` is a GPU where there is one."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        return torch.zeros(1, device=name).add(1).cpu().to(name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise LettertagError(f"The device {name!r} is not available. Use --device cpu.") from error
-
 
 def has_bfloat16(device: torch.device) -> bool:
     """Whether there are instructions for it. Emulated, it is slower than float32."""

@@ -7,11 +7,12 @@ from collections.abc import Callable
 
 from lettertag.errors import LettertagError
 from lettertag.nn.encoders import ENCODERS, CharEncoder
-from lettertag.training.recipe import Recipe, suggest
+from lettertag.runtime.config import Architecture
+from lettertag.training.recipe import suggest
 
 
-def is_custom(recipe: Recipe) -> bool:
-    return ":" in recipe.encoder
+def is_custom(architecture: Architecture) -> bool:
+    return ":" in architecture.encoder
 
 
 def _find_class(name: str) -> Callable[..., CharEncoder]:
@@ -29,26 +30,30 @@ def _find_class(name: str) -> Callable[..., CharEncoder]:
     return found
 
 
-def build_encoder(recipe: Recipe) -> CharEncoder | None:
-    if recipe.encoder == "none":
+def build_encoder(architecture: Architecture) -> CharEncoder | None:
+    if architecture.encoder == "none":
         return None
-    if not is_custom(recipe) and recipe.encoder not in ENCODERS:
-        problem = suggest("encoder", recipe.encoder, ["none", *ENCODERS])
+    if not is_custom(architecture) and architecture.encoder not in ENCODERS:
+        problem = suggest("encoder", architecture.encoder, ["none", *ENCODERS])
         raise LettertagError(f"{problem} One of your own is written FILE.py:CLASS.")
-    factory = _find_class(recipe.encoder) if is_custom(recipe) else ENCODERS[recipe.encoder]
+    factory = (
+        _find_class(architecture.encoder)
+        if is_custom(architecture)
+        else ENCODERS[architecture.encoder]
+    )
     known = inspect.signature(factory).parameters
-    for option in recipe.encoder_options:
+    for option in architecture.encoder_options:
         if option not in known:
-            raise LettertagError(suggest(f"option of {recipe.encoder}", option, known))
+            raise LettertagError(suggest(f"option of {architecture.encoder}", option, known))
     shared = {
-        key: getattr(recipe, key) for key in ("bottleneck_width", "peepholes") if key in known
+        key: getattr(architecture, key) for key in ("bottleneck_width", "peepholes") if key in known
     }
     try:
-        encoder = factory(**shared | recipe.encoder_options)
+        encoder = factory(**shared | architecture.encoder_options)
     except (TypeError, ValueError, RuntimeError, ArithmeticError) as error:
         raise LettertagError(
-            f"Cannot build {recipe.encoder} with {recipe.encoder_options}: {error}"
+            f"Cannot build {architecture.encoder} with {architecture.encoder_options}: {error}"
         ) from error
     if not (hasattr(encoder, "char_width") and hasattr(encoder, "out_width")):
-        raise LettertagError(f"{recipe.encoder} must set self.char_width and self.out_width.")
+        raise LettertagError(f"{architecture.encoder} must set self.char_width and self.out_width.")
     return encoder

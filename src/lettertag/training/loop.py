@@ -23,8 +23,8 @@ History = list[dict[str, float]]
 
 def uses_bfloat16(recipe: Recipe, device: torch.device) -> bool:
     """On a GPU our products are too small to gain from it."""
-    if recipe.precision != "auto":
-        return recipe.precision == "bfloat16"
+    if recipe.optimisation.precision != "auto":
+        return recipe.optimisation.precision == "bfloat16"
     return device.type == "cpu" and has_bfloat16(device)
 
 
@@ -47,7 +47,7 @@ class Loop:
     ) -> None:
         self._network, self._examples, self._recipe = network, examples, network.recipe
         self._seed, self._progress, self._keeps_last = seed, progress, keeps_last
-        self._optimizer = Optimizer(network, self._recipe)
+        self._optimizer = Optimizer(network, self._recipe.optimisation)
         device = network.device
         self._precision = torch.autocast(
             device.type, torch.bfloat16, enabled=uses_bfloat16(self._recipe, device)
@@ -69,8 +69,8 @@ class Loop:
             self._network.load_state_dict(saved["network"])
             self._optimizer.restore(saved.get("optimizer", {}))
             self._progress.say(f"Going on after epoch {len(history)}.")
-        n_epochs = int(self._recipe.epochs)
-        while len(history) < n_epochs and not _has_stalled(history, self._recipe.patience):
+        n_epochs = int(self._recipe.stopping.epochs)
+        while len(history) < n_epochs and not _has_stalled(history, self._recipe.stopping.patience):
             started = time.perf_counter()
             record = self._train_epoch(len(history))
             with self._precision:
@@ -87,7 +87,7 @@ class Loop:
                 f"dev {scores.metric.title(scores.has_spans)} {100 * scores.score:.2f}"
                 f"{' (best)' if is_best and not self._keeps_last else ''}, "
                 f"{record['words_per_second']:,.0f} words/s, "
-                f"{'at most ' if self._recipe.patience else ''}{duration(left)} left"
+                f"{'at most ' if self._recipe.stopping.patience else ''}{duration(left)} left"
             )
         self._network.load_state_dict(best or self._network.state_dict())
         return history
@@ -112,7 +112,7 @@ class Loop:
                     "Lower the rate with --set learning_rate=..., or set clip_norm."
                 )
             sizes = {"word": len(batch.tokens), "sentence": len(sentences), "batch": 1}
-            (loss / sizes[self._recipe.loss_per]).backward()
+            (loss / sizes[self._recipe.optimisation.loss_per]).backward()
             self._optimizer.step(learning_rate(self._recipe, epoch, (step + 0.5) / len(batches)))
             n_words += len(batch.tokens)
         self._optimizer.will_read()

@@ -47,30 +47,31 @@ class TrainableNetwork(nn.Module):
     ) -> None:
         super().__init__()
         self.recipe, self.config, self._examples = recipe, config, examples
+        architecture, regularisation = recipe.architecture, recipe.regularisation
         self.inputs = WordInputs(config, vectors)
         self.word_encoder = WordEncoder(
-            char_encoder=build_encoder(recipe),
+            char_encoder=build_encoder(architecture),
             n_chars=self.inputs.alphabet.size,
             vector_width=vectors.width,
-            attention=recipe.combiner == "attention",
-            project_chars=recipe.project_chars,
-            projection_width=recipe.projection_width,
-            char_dropout=recipe.char_dropout,
-            feature_dropout=recipe.feature_dropout,
+            attention=architecture.combiner == "attention",
+            project_chars=architecture.project_chars,
+            projection_width=architecture.projection_width,
+            char_dropout=regularisation.char_dropout,
+            feature_dropout=regularisation.feature_dropout,
         )
         self.context_encoder = ContextEncoder(
             in_width=self.word_encoder.out_width,
-            hidden_width=recipe.hidden_width,
-            narrow_width=recipe.narrow_width,
+            hidden_width=architecture.hidden_width,
+            narrow_width=architecture.narrow_width,
             n_states=len(config.states),
-            peepholes=recipe.peepholes,
-            input_dropout=recipe.input_dropout,
-            output_dropout=recipe.output_dropout,
+            peepholes=architecture.peepholes,
+            input_dropout=regularisation.input_dropout,
+            output_dropout=regularisation.output_dropout,
         )
         self.language_model = None
-        if recipe.language_model_weight:
+        if regularisation.language_model_weight:
             self.language_model = LanguageModel(
-                hidden_width=recipe.hidden_width, word_width=self.word_encoder.out_width
+                hidden_width=architecture.hidden_width, word_width=self.word_encoder.out_width
             )
         self.crf = Crf(examples.legal)
         self._initialise()
@@ -78,13 +79,13 @@ class TrainableNetwork(nn.Module):
         spellings = self.inputs.respell(examples.spellings + SENTENCE_EDGES)
         self._chars = self.inputs.alphabet.spell(spellings)
         self._n_chars = np.count_nonzero(self._chars, axis=1)
-        self.embeddings = Embeddings(vectors, spellings, recipe.case_fallback)
+        self.embeddings = Embeddings(vectors, spellings, architecture.case_fallback)
 
     def _initialise(self) -> None:
-        if self.recipe.initialisation == "normal":
+        if self.recipe.starting.initialisation == "normal":
             for parameter in self.parameters():
                 nn.init.normal_(parameter, std=0.1)
-        elif self.recipe.initialisation == "glorot":
+        elif self.recipe.starting.initialisation == "glorot":
             for name, module in self.named_modules():
                 if isinstance(module, BiLstm):
                     module.initialise_glorot()
@@ -100,36 +101,39 @@ class TrainableNetwork(nn.Module):
         return torch.from_numpy(array).to(self.device, non_blocking=True)
 
     def prepare(self, sentences: list[Array], rng: np.random.Generator) -> Batch:
-        flat = np.concatenate(sentences)
+        flat, regularisation = np.concatenate(sentences), self.recipe.regularisation
         uses: Array
-        if self.recipe.per_token:
+        if regularisation.per_token:
             words, tokens, uses = flat[:, WORD], np.arange(len(flat)), np.ones(len(flat))
         else:
             words, tokens, uses = np.unique(flat[:, WORD], return_inverse=True, return_counts=True)
-        if self.recipe.sentence_edges:
+        if self.recipe.architecture.sentence_edges:
             words, uses = np.append(words, [-2, -1]), np.append(uses, [len(sentences)] * 2)
         if len(words) == 1:  # Batch normalisation needs two characters.
             words, uses = np.repeat(words, 2), np.append(uses, 0)
         rows = self.embeddings.rows[:, words]
         chars = self._chars[words, : self._n_chars[words].max()]
         # A masked word shows only its shape, as a name never seen before might.
-        masked = rng.random(len(words)) < self.recipe.word_masking
-        rows[masked | (rng.random(rows.shape) < self.recipe.word_dropout)] = UNKNOWN_ROW
-        hidden = masked[:, None] | (rng.random(chars.shape) < self.recipe.char_masking)
+        masked = rng.random(len(words)) < regularisation.word_masking
+        rows[masked | (rng.random(rows.shape) < regularisation.word_dropout)] = UNKNOWN_ROW
+        hidden = masked[:, None] | (rng.random(chars.shape) < regularisation.char_masking)
         chars[hidden] = self.inputs.alphabet.masked_ids[chars[hidden]]
         targets = self._examples.targets(flat[:, TARGET])
         return Batch(chars, rows, uses, tokens, targets, np.array(list(map(len, sentences))))
 
     def forward(self, batch: Batch) -> Tensor:
         """The CRF's loss, summed over the batch, with the recipe's side tasks."""
-        vectors = self.embeddings(self._tensor(batch.rows), sparse=self.recipe.optimizer == "sgd")
+        regularisation = self.recipe.regularisation
+        vectors = self.embeddings(
+            self._tensor(batch.rows), sparse=self.recipe.optimisation.optimizer == "sgd"
+        )
         encoded, characters, gate = self.word_encoder(self._tensor(batch.chars), vectors)
         longest = batch.lengths.max()
         real = np.arange(longest) < batch.lengths[:, None]
         grid = np.zeros(real.shape, np.int64)
         grid[real] = batch.tokens
         words = take_rows(encoded, self._tensor(grid.ravel())).view(*grid.shape, -1)
-        edges = encoded[-2:] if self.recipe.sentence_edges else None
+        edges = encoded[-2:] if self.recipe.architecture.sentence_edges else None
         states = self.context_encoder.states(words, self._tensor(batch.lengths), edges)
         states = states.flatten(end_dim=1)
         scores = self.context_encoder.output(states)
@@ -138,12 +142,12 @@ class TrainableNetwork(nn.Module):
         if self.language_model is not None and longest > 1:
             pairs = np.flatnonzero(np.arange(longest) < batch.lengths[:, None] - 1)
             side = self.language_model(states, encoded, *map(self._tensor, (grid.ravel(), pairs)))
-            loss = loss + self.recipe.language_model_weight * side
-        if gate is not None and self.recipe.cosine_weight:
+            loss = loss + regularisation.language_model_weight * side
+        if gate is not None and regularisation.cosine_weight:
             # Σ_t g_t (1 - cos(m_t, stop_gradient(x_t))), where g_t is 0 for the unknown word.
             distances = 1 - functional.cosine_similarity(characters.float(), vectors.detach())
             weights = (
-                batch.uses * (batch.rows != UNKNOWN_ROW).any(axis=0) * self.recipe.cosine_weight
+                batch.uses * (batch.rows != UNKNOWN_ROW).any(axis=0) * regularisation.cosine_weight
             )
             loss = loss + (distances * self._tensor(weights.astype(np.float32))).sum()
         return loss
@@ -166,7 +170,7 @@ class TrainableNetwork(nn.Module):
         return self.current_inputs().encode(words, run)
 
     def edges(self) -> Tensor | None:
-        use = self.recipe.sentence_edges
+        use = self.recipe.architecture.sentence_edges
         return self._tensor(self.encode_words(SENTENCE_EDGES)) if use else None
 
     def for_tagging(self) -> Network:

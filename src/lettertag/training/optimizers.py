@@ -5,21 +5,22 @@ from torch import Tensor
 
 from lettertag.arrays import Array
 from lettertag.training.network import TrainableNetwork
-from lettertag.training.recipe import Recipe
+from lettertag.training.recipe import Optimisation, Recipe
 
 _WARM_UP = 0.05
 
 
-def rise_and_fall(done: float) -> float:
+def warm_up_then_decay(done: float) -> float:
     return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
 
 
 def learning_rate(recipe: Recipe, epoch: int, fraction: float) -> float:
     """The rate after `epoch` whole epochs and `fraction` of the next."""
-    rate = float(recipe.learning_rate)
-    if recipe.schedule == "inverse":
-        return rate / (1 + recipe.rate_decay * epoch)
-    return rate * rise_and_fall((epoch + fraction) / int(recipe.epochs))
+    settings = recipe.optimisation
+    rate = float(settings.learning_rate)
+    if settings.schedule == "inverse":
+        return rate / (1 + settings.rate_decay * epoch)
+    return rate * warm_up_then_decay((epoch + fraction) / int(recipe.stopping.epochs))
 
 
 def _clip(gradients: list[Tensor], largest_norm: float) -> None:
@@ -69,11 +70,11 @@ class LazyMomentum:
 
 
 class Optimizer:
-    def __init__(self, network: TrainableNetwork, recipe: Recipe) -> None:
-        self._clip_norm, self._table = recipe.clip_norm, network.embeddings.first
+    def __init__(self, network: TrainableNetwork, settings: Optimisation) -> None:
+        self._clip_norm, self._table = settings.clip_norm, network.embeddings.first
         self._lazy = None
-        if recipe.optimizer == "sgd" and self._table.requires_grad:
-            self._lazy = LazyMomentum(self._table, recipe.momentum)
+        if settings.optimizer == "sgd" and self._table.requires_grad:
+            self._lazy = LazyMomentum(self._table, settings.momentum)
         self._parameters = [
             p for p in network.parameters() if not (self._lazy and p is self._table)
         ]
@@ -85,15 +86,15 @@ class Optimizer:
                 "params": [p for p in self._parameters if (p in decayed) == use],
                 "weight_decay": decay,
             }
-            for use, decay in ((True, recipe.weight_decay), (False, 0.0))
+            for use, decay in ((True, settings.weight_decay), (False, 0.0))
         ]
         self._inner: torch.optim.Optimizer
-        if recipe.optimizer == "adamw":
-            self._inner = torch.optim.AdamW(groups, betas=(recipe.momentum, 0.99), fused=True)
-        elif recipe.optimizer == "sgd":
-            self._inner = torch.optim.SGD(groups, momentum=recipe.momentum, fused=True)
+        if settings.optimizer == "adamw":
+            self._inner = torch.optim.AdamW(groups, betas=(settings.momentum, 0.99), fused=True)
+        elif settings.optimizer == "sgd":
+            self._inner = torch.optim.SGD(groups, momentum=settings.momentum, fused=True)
         else:
-            self._inner = torch.optim.Adadelta(groups, rho=recipe.momentum, eps=1e-6)
+            self._inner = torch.optim.Adadelta(groups, rho=settings.momentum, eps=1e-6)
 
     def will_read(self, rows: Array | None = None) -> None:
         """Call before these rows of the embedding, or all of them, are used."""

@@ -10,6 +10,7 @@ from collections.abc import Container
 from msgspec.structs import replace
 
 from lettertag.runtime.config import ModelConfig
+from lettertag.runtime.model import Model
 from lettertag.runtime.tables import Vectors
 from lettertag.text.conventions import Conventions, lexicon_hash
 
@@ -19,6 +20,11 @@ _WORD_LISTS = ("abbreviations", "hyphen_prefixes", "clitics", "proclitics", "uni
 def by_frequency(counts: Counter[str], fewest: int = 1) -> list[str]:
     """Ties are in alphabetical order. In order of appearance, they would read as the text."""
     return sorted((w for w, n in counts.items() if n >= fewest), key=lambda w: (-counts[w], w))
+
+
+def vocabulary_to_save(seen: Counter[str], parent: Model | None) -> list[str]:
+    earlier = parent.training_words if parent else None
+    return list(dict.fromkeys((earlier or []) + by_frequency(seen)))
 
 
 def with_hashed_lexicon(conventions: Conventions, savable: Container[str]) -> Conventions:

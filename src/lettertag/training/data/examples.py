@@ -59,19 +59,19 @@ class Examples:
         written = {tag for s in sentences for tag in s.written_tags or s.tags}
         if len(written) > MAX_DISTINCT_TAGS:
             raise LettertagError(f"The training data {TOO_MANY_TAGS}")
-        as_bioes = self.has_spans and recipe.scheme == "bioes"
+        as_bioes = self.has_spans and recipe.architecture.scheme == "bioes"
         self.states = sorted({*written, *more_states})
         if as_bioes:
             tags = list({tag for sentence in sentences for tag in sentence.tags} | {*more_states})
             self.states = bioes_states({label for *_, label in schemes.decode(tags)})
         self.legal = np.ones((len(self.states) + 1,) * 2, bool)
-        if as_bioes and recipe.forbid_illegal:
+        if as_bioes and recipe.architecture.forbid_illegal:
             self.legal = legal_bioes_transitions(self.states)
 
         numbers = dict(zip(self.words, count()))
         self._recasings = [
             np.array([numbers.setdefault(recase(word), len(numbers)) for word in self.words])
-            for recase in (_RECASINGS if recipe.case_noise else ())
+            for recase in (_RECASINGS if recipe.regularisation.case_noise else ())
         ]
         self.spellings = list(numbers)
         """The words, then their other cases."""
@@ -107,18 +107,18 @@ class Examples:
         if self._recasings:
             self._change_case(swapped, rng)
         sentences = [swapped[number] for number in rng.permutation(len(swapped))]
-        size = int(self._recipe.batch_size)
-        if self._recipe.batching == "similar":
+        size = int(self._recipe.optimisation.batch_size)
+        if self._recipe.optimisation.batching == "similar":
             batches = list(grouped(sorted(sentences, key=len), lambda s: len(s) - 1, size))
         else:
             runs = [sentences]
-            if self._recipe.batching == "equal":
+            if self._recipe.optimisation.batching == "equal":
                 runs = [list(run) for _, run in groupby(sorted(sentences, key=len), len)]
             batches = [run[at : at + size] for run in runs for at in range(0, len(run), size)]
         return [batches[number] for number in rng.permutation(len(batches))]
 
     def _change_case(self, sentences: list[Array], rng: np.random.Generator) -> None:
-        chosen = np.flatnonzero(rng.random(len(sentences)) < self._recipe.case_noise)
+        chosen = np.flatnonzero(rng.random(len(sentences)) < self._recipe.regularisation.case_noise)
         ways = rng.choice(len(_RECASINGS), len(chosen), p=list(_RECASINGS.values()))
         for number, way in zip(chosen, ways, strict=True):
             sentences[number] = changed = sentences[number].copy()
@@ -128,7 +128,9 @@ class Examples:
         """Replace some spans by others of the same label, so that context has to be learned."""
         swaps = []
         for mentions in self._mentions.values():
-            chosen = np.flatnonzero(rng.random(len(mentions)) < self._recipe.swap_rate)
+            chosen = np.flatnonzero(
+                rng.random(len(mentions)) < self._recipe.regularisation.swap_rate
+            )
             donors = rng.integers(len(mentions), size=len(chosen))
             swaps += [(mentions[a], mentions[b]) for a, b in zip(chosen, donors, strict=True)]
         sentences = list(self.sentences)

@@ -17,7 +17,7 @@ from lettertag.runtime.batching import grouped
 from lettertag.runtime.pieces import for_tokenizer
 from lettertag.text.document import Document
 from lettertag.training.devices import has_bfloat16
-from lettertag.training.optimizers import rise_and_fall
+from lettertag.training.optimizers import warm_up_then_decay
 from lettertag.training.progress import Progress
 from lettertag.training.vectors.pieces import from_pretrained, using_transformers
 
@@ -127,7 +127,7 @@ class Teacher:
                 (loss * len(batches) / len(gold)).backward()  # type: ignore[no-untyped-call]
                 torch.nn.utils.clip_grad_norm_(learned, 1.0)
                 done = (epoch + (step + 0.5) / len(batches)) / epochs
-                optimizer.param_groups[0]["lr"] = _RATE * rise_and_fall(done)
+                optimizer.param_groups[0]["lr"] = _RATE * warm_up_then_decay(done)
                 optimizer.step()
                 optimizer.zero_grad()
             progress.say(f"Teacher's epoch {epoch + 1}/{epochs}: loss {total / len(gold):.4f}")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -21,10 +22,19 @@ from lettertag.training.data.split import fingerprint
 from lettertag.training.distillation.teacher import Teacher, tags_of
 from lettertag.training.finetune.rehearsal import labels_in
 from lettertag.training.progress import Progress
-from lettertag.training.vectors.sources import mark_of
+from lettertag.training.vectors.sources import version_of
 
 
-class Lessons:
+class TeacherLabels(NamedTuple):
+    tags: list[str]
+    scores: Array
+    """Each tag's log-probability at each word. Shape (n_words, n_tags)."""
+    seconds: float
+    megabytes: float
+    """The teacher's size."""
+
+
+class TeacherCache:
     """Files are named by a checksum of all that went into them, so none is ever stale."""
 
     def __init__(
@@ -40,7 +50,7 @@ class Lessons:
     ) -> None:
         self._name, self._train, self._folder = name, train, folder
         self._epochs, self._device, self._progress = epochs, device, progress
-        self._key = _checksum(mark_of(name), fingerprint(train), epochs, seed)
+        self._key = _checksum(version_of(name), fingerprint(train), epochs, seed)
         self._has_spans = kind_of(train) == "spans"
 
     @cached_property
@@ -62,7 +72,7 @@ class Lessons:
             teacher.save(draft)
         return teacher
 
-    def _kept(self, path: Path, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+    def _cached(self, path: Path, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:
         if not path.exists():
             content = safetensors.numpy.save(make())
             with staged(path) as draft:
@@ -72,8 +82,8 @@ class Lessons:
         except (OSError, safetensors.SafetensorError) as error:
             raise LettertagError(f"{path} is damaged ({error}). Delete it.") from error
 
-    def labels(self, documents: list[Document], what: str) -> dict[str, Array]:
-        """The `scores` for these words, with the teacher's `tags`, `megabytes` and `seconds`."""
+    def labels(self, documents: list[Document], what: str) -> TeacherLabels:
+        """`what` describes the documents, for a message."""
 
         def make() -> dict[str, Array]:
             teacher = self._teacher
@@ -87,11 +97,13 @@ class Lessons:
             }
 
         key = _checksum(self._key, fingerprint(documents))
-        return self._kept(self._folder / f"labels-{key}.safetensors", make)
+        saved = self._cached(self._folder / f"labels-{key}.safetensors", make)
+        tags, scores = json.loads(saved["tags"].tobytes()), saved["scores"]
+        return TeacherLabels(tags, scores, saved["seconds"].item(), saved["megabytes"].item())
 
-    def as_documents(self, documents: list[Document], labels: dict[str, Array]) -> list[Document]:
+    def as_documents(self, documents: list[Document], labels: TeacherLabels) -> list[Document]:
         """The documents' words, with the teacher's best tags."""
-        tags = map(tags_in(labels).__getitem__, labels["scores"].argmax(axis=1).tolist())
+        tags = map(labels.tags.__getitem__, labels.scores.argmax(axis=1).tolist())
         return [
             Document.from_words(
                 [s.words for s in document.sentences],
@@ -100,11 +112,6 @@ class Lessons:
             )
             for document in documents
         ]
-
-
-def tags_in(labels: dict[str, Array]) -> list[str]:
-    tags: list[str] = json.loads(labels["tags"].tobytes())
-    return tags
 
 
 def _checksum(*parts: object) -> str:

@@ -82,7 +82,10 @@ def context_graph(network: TrainableNetwork, int8_limit: float | None = None) ->
 
 def check_encoder(network: TrainableNetwork) -> None:
     """Refuse, before any training, an encoder that cannot be saved or depends on its batch."""
-    name, encoder = network.recipe.encoder, copy.deepcopy(network.word_encoder).cpu().eval()
+    name, encoder = (
+        network.recipe.architecture.encoder,
+        copy.deepcopy(network.word_encoder).cpu().eval(),
+    )
     rng = np.random.default_rng(0)
     lengths = np.array([3, 1, 17, 8, 2])
     chars = rng.integers(1, network.inputs.alphabet.size, (5, 17))

@@ -45,7 +45,7 @@ def _first(words: Iterable[str], count: int) -> list[str]:
 
 
 def export_model(
-    network: TrainableNetwork, vectors: Vectors, storable: Iterable[str], typical: Iterable[str]
+    network: TrainableNetwork, vectors: Vectors, *, storable: Iterable[str], typical: Iterable[str]
 ) -> Exported:
     """
     Args:
@@ -59,13 +59,13 @@ def export_model(
         files.CONTEXT_GRAPH: context_graph(network),
     }
     word_encoder, inputs = Graph(graphs[files.WORD_GRAPH]), WordInputs(network.config, vectors)
-    chosen = _first(chain(storable, string.punctuation), recipe.table_words)
+    chosen = _first(chain(storable, string.punctuation), recipe.saving.table_words)
     # In the order of their hashes, since that of their frequencies would tell of the text.
     stored = [chosen[number] for number in WordIndex.build(chosen).rows.tolist()]
     rows = encode_words(word_encoder, inputs, stored, "encoded")
     table = EncodedTable(WordIndex.build(stored), rows, np.ones(1, np.float32))
-    if recipe.int8:
-        sample = _first(typical, min(recipe.table_words, _TYPICAL_WORDS))
+    if recipe.saving.int8:
+        sample = _first(typical, min(recipe.saving.table_words, _TYPICAL_WORDS))
         values = np.abs(encode_words(word_encoder, inputs, sample, "encoded"))
         limit = max(float(np.quantile(values, 0.9999)), 1e-3)
         graphs[files.INT8_CONTEXT_GRAPH] = context_graph(network, limit)
@@ -85,16 +85,18 @@ class Trained(NamedTuple):
     config: ModelConfig
     architecture: Architecture
     exported: Exported
-    words: list[str] | None
+    words: list[str]
     record: dict[str, Any]
     split: dict[str, Any] | None
 
     def write(self, folder: Path) -> None:
         tables, vectors, graphs, weights = self.exported
+        encoder = Path(self.architecture.encoder).name  # A full path would say who trained it.
+        architecture = msgspec.structs.replace(self.architecture, encoder=encoder)
         documents = {
             files.CONFIG: msgspec.to_builtins(self.config, order="deterministic"),
-            files.ARCHITECTURE: msgspec.to_builtins(self.architecture),
-            files.VOCABULARY: self.words,
+            files.ARCHITECTURE: msgspec.to_builtins(architecture),
+            files.VOCABULARY: self.words or None,
             files.TRAINING: self.record,
             files.SPLIT: self.split,
         }

@@ -19,7 +19,7 @@ _SURE_RANK = 100
 """Words up to about this rank are in every batch, and so among the choices in training."""
 
 
-def _loaded(module: nn.Module, weights: dict[str, Tensor], prefix: str) -> None:
+def _load_part(module: nn.Module, weights: dict[str, Tensor], prefix: str) -> None:
     own = {k.removeprefix(prefix): v for k, v in weights.items() if k.startswith(prefix)}
     module.load_state_dict(own)
 
@@ -51,13 +51,13 @@ def generate_sentences(
         width = weights["context_encoder.lstm.recurrent"].shape[2]
         peepholes = "context_encoder.lstm.peepholes" in weights
         lstm = BiLstm(in_width=encoded.shape[1], hidden_width=width, peepholes=peepholes)
-        guesser = LanguageModel(hidden_width=width, word_width=encoded.shape[1])
-        _loaded(lstm, weights, "context_encoder.lstm.")
-        _loaded(guesser, weights, "language_model.")
+        language_model = LanguageModel(hidden_width=width, word_width=encoded.shape[1])
+        _load_part(lstm, weights, "context_encoder.lstm.")
+        _load_part(language_model, weights, "language_model.")
         for step in range(1, _LENGTH):
             # As in training, it picks from a batch's worth of words.
             choices = np.flatnonzero(rng.random(len(words)) < in_batch)
             states = lstm(encoded[chosen[:, :step]], torch.full((len(chosen),), step))
-            scores = guesser.next_scores(states[:, -1, :width], encoded[choices]).numpy()
+            scores = language_model.next_scores(states[:, -1, :width], encoded[choices]).numpy()
             chosen[:, step] = choices[(scores + rng.gumbel(size=scores.shape)).argmax(axis=1)]
     return [[words[number] for number in sentence] for sentence in chosen.tolist()]

@@ -1,6 +1,7 @@
 """Keeping a model's labels while it learns from a file that does not use them."""
 
 import numpy as np
+import torch
 from msgspec.structs import replace
 
 from lettertag.runtime.batching import grouped
@@ -10,7 +11,7 @@ from lettertag.runtime.tagger import Tagger
 from lettertag.text import schemes
 from lettertag.text.document import Document
 from lettertag.training.data.soft_labels import SoftLabels
-from lettertag.training.devices import find_device, isolated_torch
+from lettertag.training.devices import isolated_torch
 from lettertag.training.finetune.generated_text import candidate_words, generate_sentences
 
 _REHEARSED_WORDS = 20_000
@@ -36,10 +37,10 @@ def with_kept_spans(documents: list[Document], base: Tagger, kept: set[str]) -> 
     return list(map(merged, documents, base.tag_many(documents)))
 
 
-def rehearsal(base: Model, new_words: list[str], seed: int) -> SoftLabels:
+def rehearsal_labels(base: Model, new_words: list[str], seed: int) -> SoftLabels:
     """A model holds none of its training text, so it labels text of its own making."""
     words, rng = candidate_words(base, new_words), np.random.default_rng(seed)
-    with isolated_torch(1, seed, find_device("cpu")):
+    with isolated_torch(1, seed, torch.device("cpu")):
         sentences = generate_sentences(base, words, _REHEARSED_WORDS, rng)
     decoder = Decoder(base.config, base.network(int8=False), jit=True)
     parts = map(decoder.marginals, grouped(sentences, len, decoder.block_words))

@@ -1,25 +1,31 @@
 """What a run starts from: nothing, pretrained vectors, a built-in model or the user's own."""
 
+import logging
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from lettertag.errors import LettertagError
 from lettertag.runtime.model import Model
 from lettertag.runtime.vectors import WordVectors
 from lettertag.text.document import kind_of
-from lettertag.training import licences
 from lettertag.training.data.split import Split
 from lettertag.training.finetune import format_1_words
 from lettertag.training.progress import Progress
 from lettertag.training.recipe import Recipe
-from lettertag.training.vectors.sources import MULTILINGUAL, PathLike, mark_of, public_name
+from lettertag.training.vectors.sources import MULTILINGUAL, PathLike, public_name, version_of
 from lettertag.training.vectors.vocabulary import Inherited, coverage, public_words
 
+log = logging.getLogger(__name__)
 _ENGLISH_COVERAGE = 0.85
 _FOREIGN_RATE = 4e-3
 _DROPOUTS = ("char_dropout", "feature_dropout", "input_dropout", "output_dropout")
+_GENTLE = {"weight_decay": 0.0, "most_epochs": 12}
+"""More noise than the model had, or more decay or steps, would wear its labels away."""
+_VECTOR_KEYS = ("word_width", "standardise_vectors", "max_vectors", "widest_vectors", "vector_bits")
+"""These shape a table of vectors when it is first made."""
 
 
 class Start(NamedTuple):
@@ -27,42 +33,43 @@ class Start(NamedTuple):
     sources: list[str]
     """Of pretrained vectors, besides those of the base."""
     base: Model | None = None
-    name: str | None = None
-    """The base's, for the record."""
     takes_network: bool = False
     keeps_labels: bool = False
 
+    @property
+    def parent(self) -> Model | None:
+        """The base, if the new model keeps its labels and tokenizer."""
+        return self.base if self.keeps_labels else None
+
     def identity(self) -> dict[str, object]:
         checksum = self.base and self.base.checksum
-        return {"vectors": list(map(mark_of, self.sources)), "the model to start from": checksum}
-
-    def inherited_licences(self) -> licences.Licences:
-        return (licences.of_model(self.base) if self.base else {}) | licences.of_sources(
-            self.sources
-        )
+        return {"vectors": list(map(version_of, self.sources)), "the model to start from": checksum}
 
     def savable_words(self, seen: Counter[str]) -> set[str]:
         """Those of the new text, and of the base's where they are known, that are not too rare."""
-        fewest = self.recipe.min_saved_count
+        fewest = self.recipe.saving.min_saved_count
         words = {word for word, n in seen.items() if n >= fewest}
         if self.base and self.base.format_version == 1:
             words.update(format_1_words.repeated_words(self.base, fewest))
         return words
 
-    def inherited_words(self, savable: set[str], progress: Progress) -> Inherited | None:
+    def inherited_words(self, seen: Counter[str], progress: Progress) -> Inherited | None:
         if self.base is None:
             return None
         vectors = self.base.vectors
         first, *others = vectors.tables
         n_rows = len(first.rows.learned)
         if self.base.format_version == 1 and isinstance(first, WordVectors) and n_rows > 1:
-            first = format_1_words.with_rows_of(self.base, first, savable)
+            first = format_1_words.with_rows_of(self.base, first, self.savable_words(seen))
             if n_dropped := n_rows - len(first.rows.learned):
                 progress.say(
-                    f"Leaving out the vectors that {self.name} learned for {n_dropped:,} words "
-                    "that may be rare in its text. --set min_saved_count=1 keeps them."
+                    f"Leaving out the vectors that {self.base.name} learned for {n_dropped:,} "
+                    "words that may be rare in its text. --set min_saved_count=1 keeps them."
                 )
-        return Inherited(vectors._replace(tables=[first, *others]), public_words(self.base))
+        n_extra = self.base.training.get("extra_vectors", 0)
+        return Inherited(
+            vectors._replace(tables=[first, *others]), public_words(self.base), n_extra
+        )
 
     def record(self) -> dict[str, str | None]:
         vectors = ", ".join(map(public_name, self.sources)) or None
@@ -71,36 +78,47 @@ class Start(NamedTuple):
         parts = "vectors and network" if self.takes_network else "vectors"
         return {
             "vectors": ", ".join(filter(None, [self.base.training["vectors"], vectors])) or None,
-            "started_from": self.name if self.keeps_labels else f"{self.name}'s {parts}",
+            "started_from": self.base.name if self.keeps_labels else f"{self.base.name}'s {parts}",
         }
 
 
-def continuing(model: PathLike, split: Split, recipe: Recipe, sources: list[str] | None) -> Start:
+def _conflicts(recipe: Recipe, fixed: dict[str, Any]) -> list[str]:
+    settings = recipe.settings()
+    return [key for key, value in fixed.items() if key in recipe.chosen and settings[key] != value]
+
+
+def _recorded(base: Model, keys: Iterable[str]) -> dict[str, Any]:
+    """Those of these settings that the base recorded under the same names."""
+    return {key: base.training["recipe"][key] for key in keys if key in base.training["recipe"]}
+
+
+def start_from_model(
+    model: PathLike, split: Split, recipe: Recipe, sources: list[str] | None
+) -> Start:
     """The model decides the network, and the recipe how it is trained."""
     if sources:
         raise LettertagError("With --from, the vectors are the model's. Drop --vectors and --lang.")
     base = Model(model)
-    trained, default = base.training["recipe"], Recipe()
-    inherited = asdict(base.architecture)
-    if ":" in inherited["encoder"]:  # A model must not choose the code that we run.
-        if ":" not in recipe.encoder:
+    fixed = asdict(base.architecture) | _recorded(base, _VECTOR_KEYS)
+    if ":" in base.architecture.encoder:  # A model must not choose the code that we run.
+        if ":" not in recipe.architecture.encoder:
             raise LettertagError(
-                f"{model} has the encoder {inherited['encoder']}. Say where it is, "
+                f"{model} has the encoder {base.architecture.encoder}. Say where it is, "
                 "with --set encoder=FILE.py:CLASS."
             )
-        inherited["encoder"] = recipe.encoder
-    for key, value in inherited.items():
-        if getattr(recipe, key) not in (value, getattr(default, key)):
-            raise LettertagError(f"{model} has {key}={value}, which cannot change. Leave it out.")
+        del fixed["encoder"]
+    for key in _conflicts(recipe, fixed):
+        raise LettertagError(f"{model} has {key}={fixed[key]}, which cannot change. Leave it out.")
+    recipe = recipe.changed(fixed)
     is_same_kind = base.config.has_spans == (kind_of(split.train) == "spans")
-    if is_same_kind:  # More noise, decay or steps would wear the old labels away.
-        gentle = {key: trained[key] for key in _DROPOUTS if key in trained}
-        gentle |= {"weight_decay": 0.0, "most_epochs": 12}
-        inherited |= {k: v for k, v in gentle.items() if getattr(recipe, k) == getattr(default, k)}
-    return Start(replace(recipe, **inherited), [], base, base.name, True, is_same_kind)
+    if is_same_kind:
+        if _conflicts(recipe, {"learn_conventions": False}):
+            log.warning("learn_conventions has no effect: the tokenizer is that of %s.", model)
+        recipe = recipe.with_defaults(_recorded(base, _DROPOUTS) | _GENTLE)
+    return Start(recipe, [], base, takes_network=True, keeps_labels=is_same_kind)
 
 
-def fresh(
+def start_afresh(
     split: Split,
     recipe: Recipe,
     sources: list[str] | None,
@@ -111,27 +129,29 @@ def fresh(
 
     What that knows of names, capitals and digits helps in other languages and scripts too.
     """
-    if sources is not None or not recipe.built_in_start:
+    if sources is not None or not recipe.starting.built_in_start:
         if sources is None and not recommended:
             progress.say("This recipe has no vectors of its own. Expect better with --vectors.")
         return Start(recipe, list(dict.fromkeys((sources or []) + recommended)))
-    name = "en-ner" if kind_of(split.train) == "spans" else "en-pos"
-    base = Model(name)
+    base = Model("en-ner" if kind_of(split.train) == "spans" else "en-pos")
+    if not recommended and (unused := _conflicts(recipe, _recorded(base, _VECTOR_KEYS))):
+        log.warning("Without --vectors, these have no effect: %s.", ", ".join(unused))
     words = (w for doc in split.train for s in doc.sentences for w in s.words if w.isalpha())
     counts = Counter(words)
     covered = coverage(base.vectors.words, counts)[0] if counts else 0
-    fits = recipe.architecture == base.architecture
     advice = "With much data, --vectors from its own field may do better"
     if covered < _ENGLISH_COVERAGE:
-        rate = _FOREIGN_RATE if recipe.learning_rate == "auto" else recipe.learning_rate
-        recipe = replace(recipe, fine_tune=True, learning_rate=rate)
+        recipe = recipe.with_defaults({"fine_tune": True})
+        if recipe.optimisation.learning_rate == "auto":
+            recipe = recipe.changed({"learning_rate": _FOREIGN_RATE})
+        remedy = ", so its words get vectors of their own" if recipe.words.fine_tune else ""
         advice = (
-            "They do not fit this text, so its words get vectors of their own. "
+            f"They do not fit this text{remedy}. "
             f"--lang CODE adds those of {MULTILINGUAL}, which do better"
         )
     if recommended:
         advice = f"Those of {recommended[0]} are added"
-    start = Start(recipe, recommended, base, name, takes_network=fits)
+    start = Start(recipe, recommended, base, takes_network=recipe.architecture == base.architecture)
     progress.say(
         f"Starting from {start.record()['started_from']}. The vectors are English, and cover "
         f"{covered:.0%} of the words. {advice}; --vectors none starts from nothing."

@@ -12,6 +12,7 @@ from lettertag.errors import LettertagError
 from lettertag.runtime import folder as files
 from lettertag.runtime.decoder import Decoder
 from lettertag.runtime.model import Model
+from lettertag.runtime.pieces import PieceVectors
 from lettertag.runtime.spelling import Alphabet
 from lettertag.training.data.examples import TARGET, WORD, Examples
 from lettertag.training.network import TrainableNetwork
@@ -68,8 +69,11 @@ def take_weights(
             rows = _char_rows(base, network.inputs.alphabet, network.config.alphabet)
             weights[_CHARS] = weights[_CHARS][rows]
         if added := network.embeddings.width - base.vectors.width:  # They start with no say.
-            old, chars = weights[_PROJECTION].tensor_split([base.vectors.width], dim=1)
-            weights[_PROJECTION] = torch.hstack([old, old.new_zeros(len(old), added), chars])
+            # Further vectors follow the base's, but a new table of learned words comes first.
+            is_in_front = isinstance(base.vectors.tables[0], PieceVectors)
+            at = 0 if is_in_front else base.vectors.width
+            before, after = weights[_PROJECTION].tensor_split([at], dim=1)
+            weights[_PROJECTION] = torch.hstack([before, after.new_zeros(len(after), added), after])
         weights[f"{output}.weight"] = mixtures @ weights[f"{output}.weight"]
         weights[f"{output}.bias"] = mixtures @ weights[f"{output}.bias"] + shifts
         weights["crf.weight"] = with_edge @ weights["crf.weight"] @ with_edge.T

@@ -21,10 +21,15 @@ def words_to_learn(
     table: WordVectors, shown: list[str], seen: Counter[str], recipe: Recipe
 ) -> list[str]:
     """Those of the words `shown` in training that need a row, and have none yet."""
-    is_frequent = np.array([seen[word] >= recipe.min_word_count for word in shown], bool)
+    is_frequent = np.array([seen[word] >= recipe.words.min_word_count for word in shown], bool)
     # A rare word with a pretrained vector is read with it later, and so must be trained with it.
-    has_vector = (table.index.find(shown, recipe.case_fallback) >= 0) & recipe.unseen_vectors
-    words = [*compress(shown, has_vector | is_frequent), *SENTENCE_EDGES * recipe.sentence_edges]
+    has_vector = (
+        table.index.find(shown, recipe.architecture.case_fallback) >= 0
+    ) & recipe.words.unseen_vectors
+    words = [
+        *compress(shown, has_vector | is_frequent),
+        *SENTENCE_EDGES * recipe.architecture.sentence_edges,
+    ]
     rows = table.index.find(words)
     return list(compress(words, (rows <= UNKNOWN_ROW) | (rows >= len(table.rows.learned))))
 
@@ -35,15 +40,15 @@ def with_rows(
     """Give each word a learned row, which starts as its pretrained vector if it has one."""
     n_before = len(old.rows.learned)
     shape, bound = (len(words) + 1, old.rows.width), math.sqrt(3 / old.rows.width)
-    normal = recipe.initialisation == "normal"
+    normal = recipe.starting.initialisation == "normal"
     learned = rng.normal(0, 0.1, shape) if normal else rng.uniform(-bound, bound, shape)
-    found = np.insert(old.index.find(words, recipe.case_fallback), UNKNOWN_ROW, -1)
+    found = np.insert(old.index.find(words, recipe.architecture.case_fallback), UNKNOWN_ROW, -1)
     learned[found >= 0] = old.rows.take(found[found >= 0])
     if old.rows.learned.any():  # The table has been trained before.
         learned = np.vstack([old.rows.learned, learned[1:]])
 
     is_pretrained = old.index.rows >= n_before
-    kept = ~is_pretrained | recipe.unseen_vectors
+    kept = ~is_pretrained | recipe.words.unseen_vectors
     moved = WordIndex(old.index.hashes[kept], (old.index.rows + len(words) * is_pretrained)[kept])
     index = WordIndex.build(words, n_before + np.arange(len(words))).before(moved)
     rows = replace(old.rows, learned=learned.astype(np.float32))

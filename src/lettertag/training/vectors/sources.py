@@ -56,7 +56,7 @@ def public_name(source: str) -> str:
     return Path(source).resolve().name if Path(source).exists() else source
 
 
-def mark_of(source: str) -> str:
+def version_of(source: str) -> str:
     """Changes when the files do."""
     path = Path(source)
     if not path.exists():

@@ -26,6 +26,7 @@ class Inherited(NamedTuple):
 
     vectors: Vectors
     public_words: list[str]
+    n_extra: int
 
 
 class Vocabulary(NamedTuple):
@@ -66,7 +67,7 @@ def public_words(model: Model) -> list[str]:
 
 def _without_variants(source: Pretrained, recipe: Recipe) -> Pretrained:
     """Leave out `THE` and `The` where falling back to `the` finds the same vector."""
-    if recipe.case_fallback == "none" or source.tokenizer:
+    if recipe.architecture.case_fallback == "none" or source.tokenizer:
         return source
     row_of = dict(zip(reversed(source.words), source.rows[::-1].tolist(), strict=True))
     needed = [
@@ -78,8 +79,8 @@ def _without_variants(source: Pretrained, recipe: Recipe) -> Pretrained:
 
 
 def _table(source: Pretrained, recipe: Recipe) -> VectorTable:
-    rows = quantise(narrowed(source.matrix, recipe.widest_vectors), recipe.vector_bits)
-    if recipe.standardise_vectors:
+    rows = quantise(narrowed(source.matrix, recipe.words.widest_vectors), recipe.words.vector_bits)
+    if recipe.words.standardise_vectors:
         rows.column_means[:], rows.column_scales[:] = 0, 1
     if source.tokenizer:
         return PieceVectors(np.frombuffer(source.tokenizer.encode(), np.uint8), rows)
@@ -89,7 +90,7 @@ def _table(source: Pretrained, recipe: Recipe) -> VectorTable:
 def _pretrained(sources: list[Pretrained], recipe: Recipe) -> tuple[Vectors, list[str]]:
     """The tables, and the frequent words. Only a first table of whole words can be fine-tuned."""
     sources = sorted(sources, key=lambda source: bool(source.tokenizer))
-    common = in_turn(source.words[: recipe.table_words] for source in sources)
+    common = in_turn(source.words[: recipe.saving.table_words] for source in sources)
     sources = [_without_variants(source, recipe) for source in sources]
     words = list(dict.fromkeys(chain.from_iterable(source.words for source in sources)))
     return Vectors.of([_table(source, recipe) for source in sources], words), common
@@ -103,11 +104,11 @@ def _with_learned_words(
     if tables and isinstance(tables[0], WordVectors):
         old, others = tables[0], tables[1:]
     else:
-        nothing = quantise(np.zeros((1, recipe.word_width), np.float32), 8)
+        nothing = quantise(np.zeros((1, recipe.words.word_width), np.float32), 8)
         old, others = WordVectors(WordIndex.build([]), nothing), tables
     words = learned.words_to_learn(old, shown, seen, recipe)
     table = learned.with_rows(old, words, recipe, np.random.default_rng(seed))
-    fewest, own = recipe.min_saved_count, set(words).difference(learned.SENTENCE_EDGES)
+    fewest, own = recipe.saving.min_saved_count, set(words).difference(learned.SENTENCE_EDGES)
     return vocabulary._replace(
         vectors=vocabulary.vectors._replace(tables=[table, *others]),
         storable_words=[
@@ -115,7 +116,7 @@ def _with_learned_words(
             *vocabulary.storable_words,
         ],
         rare_words=[word for word in own if seen[word] < fewest],
-        pretrained=learned.pretrained_index(old if recipe.unseen_vectors else table),
+        pretrained=learned.pretrained_index(old if recipe.words.unseen_vectors else table),
     )
 
 
@@ -128,9 +129,9 @@ def coverage(vector_words: list[str], counts: Counter[str]) -> tuple[float, floa
 def choose_alphabet(counts: Counter[str], recipe: Recipe, first: list[int]) -> list[int]:
     chars: Counter[str] = Counter()
     for word, n in counts.items():
-        chars.update(word * min(n, recipe.min_char_count))
-    known = {char for char, n in chars.items() if n >= recipe.min_char_count}
-    known |= {WORD_START, WORD_END} if recipe.word_edges else set()
+        chars.update(word * min(n, recipe.words.min_char_count))
+    known = {char for char, n in chars.items() if n >= recipe.words.min_char_count}
+    known |= {WORD_START, WORD_END} if recipe.architecture.word_edges else set()
     return first + sorted(set(map(ord, known)).difference(first))
 
 
@@ -150,9 +151,9 @@ def choose_vocabulary(
         shown: The words that the network is trained on, the most frequent first.
         seen: How often each is in the user's own text, with no copies or made-up sentences.
     """
-    fewest = max(recipe.min_word_count, recipe.min_saved_count)
+    fewest = max(recipe.words.min_word_count, recipe.saving.min_saved_count)
     wanted = {word.lower() for word, n in seen.items() if n >= fewest}
-    read = [read_source(source, recipe.max_vectors, wanted) for source in sources]
+    read = [read_source(source, recipe.words.max_vectors, wanted) for source in sources]
     vectors, common = _pretrained(read, recipe)
     if base:
         words = list(dict.fromkeys(base.vectors.words + vectors.words))
@@ -164,7 +165,8 @@ def choose_vocabulary(
             f"Vectors: {vectors.width} wide; coverage of the training words as wholes "
             f"{running:.1%} ({distinct:.1%} of distinct ones)."
         )
-    vocabulary = Vocabulary(vectors, common, sum(source.n_extra for source in read), [], None)
-    if recipe.fine_tune or not vectors.tables or vectors.tables[0].rows.learned.any():
+    n_extra = sum(source.n_extra for source in read) + (base.n_extra if base else 0)
+    vocabulary = Vocabulary(vectors, common, n_extra, [], None)
+    if recipe.words.fine_tune or not vectors.tables or vectors.tables[0].rows.learned.any():
         return _with_learned_words(vocabulary, shown, seen, recipe, seed)
     return vocabulary

@@ -1,0 +1,40 @@
+"""What the dev data decides: the best epoch, the weight of context, and the calibration."""
+
+from msgspec.structs import replace
+
+from lettertag.runtime.config import SUREST, ModelConfig
+from lettertag.runtime.decoder import Network
+from lettertag.runtime.tagger import Tagger
+from lettertag.scoring import Metric, Scores, evaluate
+from lettertag.scoring.calibration import fit_calibration
+from lettertag.text.conventions import Conventions
+from lettertag.text.document import Document
+from lettertag.text.tokenizer import Tokenizer
+
+_CONTEXT_WEIGHTS = (2.0, 3.5, 5.0)
+
+
+class DevScorer:
+    def __init__(self, gold: list[Document], conventions: Conventions, metric: str) -> None:
+        if Metric.parse(metric).label is not None:  # Refuses one that the data lacks.
+            evaluate(gold, gold, metric=metric, quiet=True)
+        split = Tokenizer(conventions).split
+        self._gold, self._metric = gold, metric
+        self._unlabelled = [document.with_annotation(None, split) for document in gold]
+
+    def score(self, config: ModelConfig, network: Network) -> Scores:
+        predicted = Tagger(config, network).tag_many(self._unlabelled)
+        return evaluate(self._gold, predicted, metric=self._metric, quiet=True)
+
+    def tune(
+        self, config: ModelConfig, network: Network, *, context: bool, calibrate: bool
+    ) -> tuple[ModelConfig, Scores]:
+        """The configuration to save, and its scores. Context stays off unless it helps."""
+        candidates = [config]
+        if context and any(len(document.sentences) > 1 for document in self._unlabelled):
+            candidates += [replace(config, context_weight=w) for w in _CONTEXT_WEIGHTS]
+        tried = ((candidate, self.score(candidate, network)) for candidate in candidates)
+        config, scores = max(tried, key=lambda pair: pair[1].score)
+        if calibrate:
+            config = replace(config, calibration=fit_calibration(scores, SUREST))
+        return config, scores

@@ -1,0 +1,92 @@
+"""From the user's documents to those that the network is trained and scored on."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lettertag.runtime.model import Model
+from lettertag.runtime.tagger import Tagger
+from lettertag.text.convention_learning import learn_conventions
+from lettertag.text.conventions import Conventions
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
+from lettertag.text.tokenizer import Tokenizer
+from lettertag.training.data.soft_labels import SoftLabels
+from lettertag.training.data.split import Split, count_words
+from lettertag.training.finetune import rehearsal
+from lettertag.training.finetune.start import Start
+from lettertag.training.privacy import by_frequency, with_hashed_lexicon
+from lettertag.training.progress import Progress
+
+_FEWEST_NEW_WORDS = 5000  # Fewer are repeated, or the rehearsal would drown them.
+
+
+class Teaching(NamedTuple):
+    """What distillation adds to the user's labelled documents."""
+
+    teacher: str
+    """Its folder or id."""
+    labels: SoftLabels
+    raw: list[Document]
+    """The user's further text, which is among what the teacher labelled."""
+
+
+class PreparedData(NamedTuple):
+    conventions: Conventions
+    train: list[Document]
+    dev: list[Document]
+    soft: SoftLabels | None
+    seen: Counter[str]
+    """How often each word is in the user's own text, with no copies or made-up sentences."""
+    kept_labels: list[str]
+    """Those of the model to start from that the new data does not use."""
+
+
+def _word_counts(sentences: Iterable[Sentence]) -> Counter[str]:
+    return Counter(word for sentence in sentences for word in sentence.words)
+
+
+def choose_conventions(split: Split, start: Start) -> Conventions:
+    conventions = start.parent.config.conventions if start.parent else Conventions()
+    if start.recipe.saving.learn_conventions and not start.parent:
+        conventions = learn_conventions(split.train)
+    if not conventions.lexicon:
+        return conventions
+    counts = _word_counts(s for doc in split.train if doc.presplit for s in doc.sentences)
+    return with_hashed_lexicon(conventions, start.savable_words(counts))
+
+
+def prepare_data(
+    split: Split, start: Start, teaching: Teaching | None, seed: int, progress: Progress
+) -> PreparedData:
+    conventions = choose_conventions(split, start)
+    tokenizer = Tokenizer(conventions)
+    train = [doc.with_annotation(doc.annotation, tokenizer.split) for doc in split.train]
+    seen = _word_counts(s for doc in train for s in doc.labelled_sentences)
+    if teaching:
+        seen += _word_counts(s for doc in teaching.raw for s in doc.sentences)
+    data = PreparedData(
+        conventions, train, split.dev, teaching.labels if teaching else None, seen, []
+    )
+    return _keeping_labels_of(start.parent, data, seed, progress) if start.parent else data
+
+
+def _keeping_labels_of(
+    parent: Model, data: PreparedData, seed: int, progress: Progress
+) -> PreparedData:
+    tagger = Tagger(parent.config, parent.network(int8=True))
+    own = rehearsal.labels_in(data.train + data.dev, parent.config.has_spans)
+    kept = sorted(set(tagger.labels) - own)
+    progress.say(f"Fully labelled in the new data: {', '.join(sorted(own))}.")
+    progress.say(f"Kept from {parent.name}: {', '.join(kept) or 'none'}.")
+    if not kept:
+        return data
+    train, dev = data.train, data.dev
+    if parent.config.has_spans:
+        train, dev = (rehearsal.with_kept_spans(part, tagger, {*kept}) for part in (train, dev))
+    return data._replace(
+        train=train * max(_FEWEST_NEW_WORDS // count_words(train), 1),
+        dev=dev,
+        soft=data.soft or rehearsal.rehearsal_labels(parent, by_frequency(data.seen), seed),
+        kept_labels=kept,
+    )
