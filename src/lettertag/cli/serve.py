@@ -48,6 +48,7 @@ def run(
         tagger = load(model, threads=1, context=context, min_score=min_score)
         if (name := re.sub(r"[^\w.-]", "-", tagger.model.name)) in taggers:
             raise LettertagError(f"Two models are called {name}. Rename the folder of one.")
+        tagger.model.pickles_content = True  # A new worker must not read the folder again.
         taggers[name] = tagger
     with listen(host, port) as listener:
         make_app = partial(

@@ -66,7 +66,7 @@ def test_a_replaced_model_is_served_only_after_a_restart(serving, folder):
 
 
 @on_linux
-@pytest.mark.parametrize("method", ["fork"])
+@pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_dead_workers_are_replaced_by_the_same_model(serving_after, folder, connect, method):
     code = f"import multiprocessing; multiprocessing.set_start_method({method!r})"
     with serving_after(code, "-m", folder, "--workers", 2) as (address, process):
