@@ -6,7 +6,8 @@ import os
 import re
 import shlex
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -23,6 +24,7 @@ from lettertag.training.data.split import labelled_documents
 from lettertag.training.plan import choose_device
 from lettertag.training.recipe import parse_settings, resolve
 from lettertag.training.vectors.sources import vector_sources
+from lettertag.workers import follow_parent
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +59,13 @@ class Comparison:
     rows: list[Row]
 
 
+def _split(variant: str) -> list[str]:
+    """As a shell would, except that a backslash is itself, as in a path on Windows."""
+    words = shlex.shlex(variant, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""
+    return list(words)
+
+
 def plan_trials(
     variants: Sequence[str], seeds: int, settings: Mapping[str, Any], output: Path
 ) -> list[Trial]:
@@ -64,15 +73,15 @@ def plan_trials(
     trials, folders = [], set()
     for variant in variants:
         try:
-            recipe, *changes = [variant] if Path(variant).is_file() else shlex.split(variant)
+            recipe, *changes = [variant] if Path(variant).is_file() else _split(variant)
         except (ValueError, OSError) as error:
             raise LettertagError(f"Write a recipe as 'NAME KEY=VALUE', not {variant!r}.") from error
         resolved = resolve(recipe, {**settings, **parse_settings(changes)})
         name = " ".join([Path(recipe).name.removesuffix(".toml"), *changes])
         folder = output / (re.sub(r"[^\w.=-]+", "_", name).strip(".")[:200] or "recipe")
-        if folder in folders:
+        if folder.name.casefold() in folders:  # As Windows and macOS compare them.
             raise LettertagError(f"Two recipes are called {name!r}. Rename or drop one.")
-        folders.add(folder)
+        folders.add(folder.name.casefold())
         trials += [Trial(name, resolved, seed, folder / f"seed-{seed}") for seed in range(seeds)]
     # Seed by seed, so that an interrupted comparison has something on every recipe.
     return sorted(trials, key=lambda trial: trial.seed)
@@ -92,9 +101,28 @@ def run_trials(trials: list[Trial], data: Data, jobs: int | None, device: str) -
     n_processes = min(available_threads(jobs), len(waiting))
     if n_processes < 2:
         yield from map(run, waiting)
-        return
-    with multiprocessing.get_context("spawn").Pool(n_processes) as pool:
-        yield from pool.imap_unordered(run, waiting)
+    else:
+        yield from _in_processes(run, waiting, n_processes)
+
+
+def _in_processes(
+    run: Callable[[Trial], Trial], trials: list[Trial], n_processes: int
+) -> Iterator[Trial]:
+    others = set(multiprocessing.active_children())
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(n_processes, context, follow_parent) as pool:
+        try:
+            for finished in as_completed([pool.submit(run, trial) for trial in trials]):
+                yield finished.result()
+        except BrokenExecutor as error:
+            raise LettertagError(
+                "A training process ended, perhaps for want of memory. Run this again with fewer "
+                "--jobs. A script must call compare under `if __name__ == '__main__':`."
+            ) from error
+        except BaseException:  # The pool would first finish every run.
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
 
 
 def summarise(trials: Sequence[Trial], data: Data) -> Comparison:
