@@ -63,7 +63,7 @@ def _mistakes_in(matched: Matched) -> Iterator[Mistake]:
         by_ends[item[:2]].append(item)
     unpaired = []
     for gold in matched.missed:
-        # The label may agree too, where gold has a gap or an edge that the tagger cannot cut.
+        # The label may agree too, where only the gaps of discontinuous spans differ.
         rivals = by_ends[gold[:2]]
         if rival := next((item for item in rivals if item[2] != gold[2]), None):
             rivals.remove(rival)

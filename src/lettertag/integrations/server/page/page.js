@@ -1,155 +1,248 @@
-// Users' text and labels reach the page only as text nodes, never as markup.
-const MOST_SHOWN = 50_000;
-const MOST_BYTES = 10_000_000;
+// The controls, and the state of the result: pending, current or failed.
+import { listModels, tag } from "./client.js";
+import { readText, saveJson } from "./files.js";
+import { TaggedText, coloured, copyTextOnly, element } from "./tagged-text.js";
+
+const LONGEST_RETRY_SECONDS = 10;
 const $ = (id) => document.getElementById(id);
-const hiddenLabels = new Set();
+const main = document.querySelector("main");
+const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+const pause = (seconds) => new Promise((resume) => setTimeout(resume, 1000 * seconds));
+
+/** What to tag. The box turns CRLF into LF, so a file's own text is held here until it is edited. */
+let source = { text: $("text").value, fileName: null };
+let hiddenLabels = new Set();
 let models = [];
-let tagged = { text: "", spans: [] };
-let words = [];
-let isBusy = false;
-let isStale = false;
+let modelName = null;
+/** The last answer, its model and its drawing. Null after a failure. */
+let result = null;
+let latestUpdate = new AbortController();
 
-function element(name, ...children) {
-  const made = document.createElement(name);
-  made.append(...children);
-  return made;
+const passesThreshold = (span) => (span.score ?? 1) >= $("threshold").valueAsNumber;
+const isShown = (span) => passesThreshold(span) && !hiddenLabels.has(span.label);
+
+function setState(state, message) {
+  main.dataset.state = state;
+  if ($("status").textContent !== message) $("status").textContent = message;
+  $("result").ariaBusy = state === "pending";
+  $("download").disabled = state !== "current";
+  $("retry").hidden = state !== "failed";
 }
 
-function coloured(node, label) {
-  const { labels } = models.find((model) => model.name === $("model").value);
-  node.style.setProperty("--hue", (labels.indexOf(label) * 137.5) % 360);
-  return node;
+/** For what does not change the result. It stays until the text does. */
+function notify(message) {
+  $("notice").textContent = message;
 }
 
-function say(message, isError = false) {
-  $("status").textContent = message;
-  $("status").classList.toggle("error", isError);
+function summary({ answer, model, view }) {
+  const { spans } = answer;
+  const found = model.has_spans
+    ? `${spans.filter(isShown).length.toLocaleString("en")} of ${counted(spans.length, "span")}`
+    : counted(view.wordCount, "word");
+  const cut = ` The first ${counted(view.charsDrawn, "character")} are shown; the download has all.`;
+  const where = source.fileName ? ` in ${source.fileName}` : "";
+  return `Up to date: ${found}${where}.${view.isWhole ? "" : cut}`;
 }
 
-async function ask(path, body) {
-  const headers = { "Content-Type": "application/json" };
-  if ($("token").value) headers.Authorization = `Bearer ${$("token").value}`;
-  const options = body ? { method: "POST", body: JSON.stringify(body) } : {};
-  const response = await fetch(path, { headers, ...options });
-  if (response.status === 401) {
+function applyFilters() {
+  $("threshold-value").textContent = $("threshold").valueAsNumber.toFixed(2);
+  $("result").classList.toggle("without-scores", !$("scores").checked);
+  $("more").hidden = !result || result.view.isWhole;
+  if (!result) return;
+  result.view.mark(isShown);
+  for (const { spans, count } of result.filters) {
+    count.data = ` ${spans.filter(passesThreshold).length.toLocaleString("en")}`;
+  }
+  if (main.dataset.state === "current") setState("current", summary(result));
+}
+
+function labelFilter(label, spans, model) {
+  const box = Object.assign(element("input"), { type: "checkbox" });
+  box.checked = !hiddenLabels.has(label);
+  box.onchange = () => {
+    box.checked ? hiddenLabels.delete(label) : hiddenLabels.add(label);
+    applyFilters();
+  };
+  const count = new Text();
+  const chip = coloured(element("label", box, " ", element("bdi", label), count), label, model.labels);
+  return { chip, spans, count };
+}
+
+function showResult(answer, model) {
+  const view = new TaggedText($("result"), answer, model.labels);
+  view.drawMore();
+  const byLabel = Map.groupBy(answer.spans, (span) => span.label);
+  const filters = [...byLabel.keys()].sort().map((name) => labelFilter(name, byLabel.get(name), model));
+  $("filters").replaceChildren(...filters.map(({ chip }) => chip));
+  result = { answer, model, view, filters };
+  setState("current", summary(result));
+  applyFilters();
+}
+
+function showFailure({ message, mayPass, needsToken }) {
+  result = null;
+  $("result").replaceChildren();
+  $("filters").replaceChildren();
+  setState("failed", `Not tagged. ${message}${mayPass ? " This page keeps trying." : ""}`);
+  applyFilters();
+  if (needsToken && $("token-field").hidden) {
     $("token-field").hidden = false;
-    throw new Error("Enter the server's token.");
+    // Later on, the user may be typing the text.
+    if (!models.length) $("token").focus();
   }
-  const answer = await response.json().catch(() => ({ detail: response.statusText }));
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
 }
 
-const tagWith = (model, text) => ask(`models/${encodeURIComponent(model)}/tag`, { text });
-const shownSpans = () =>
-  tagged.spans.filter((s) => !hiddenLabels.has(s.label) && s.score >= $("threshold").valueAsNumber);
+const areOtherModels = (listed) => JSON.stringify(listed) !== JSON.stringify(models);
 
-function showText() {
-  // The server counts code points, and a JavaScript string counts an emoji twice.
-  const chars = Array.from(tagged.text.slice(0, 2 * MOST_SHOWN)).slice(0, MOST_SHOWN);
-  const slice = (start, end) => chars.slice(start, end).join("");
-  let next = 0;
-  function fill(parent, at, limit) {
-    for (; next < words.length && words[next].start < limit; next++) {
-      const { start, end, tag } = words[next];
-      const stop = Math.min(end, limit);
-      parent.append(slice(at, start), element("ruby", slice(start, stop), element("rt", tag)));
-      at = stop;
+function showModels(listed) {
+  models = listed;
+  $("model").replaceChildren(...models.map(({ name }) => new Option(name, name)));
+  if (models.some(({ name }) => name === modelName)) $("model").value = modelName;
+  else if (modelName) notify(`The server no longer has ${modelName}, so this is ${models[0].name}.`);
+  modelName = $("model").value;
+}
+
+async function retag(signal) {
+  const options = { token: $("token").value.trim(), signal };
+  // The server may have been started again, with other models, since the last request.
+  const listed = await listModels(options);
+  if (areOtherModels(listed)) showModels(listed);
+  const model = models.find(({ name }) => name === modelName);
+  const wordModel = model.has_spans && models.find(({ has_spans }) => !has_spans);
+  $("word-tags-field").hidden = !wordModel;
+  for (const field of document.querySelectorAll(".for-spans")) field.hidden = !model.has_spans;
+  const answer = await tag(model, source.text, options);
+  if (wordModel && $("word-tags").checked) {
+    answer.sentences = (await tag(wordModel, source.text, options)).sentences;
+  }
+  signal.throwIfAborted();
+  showResult(answer, model);
+}
+
+/** Gives up the update under way, so that no answer can be late and no request can block. */
+function startAfresh(message) {
+  latestUpdate.abort();
+  latestUpdate = new AbortController();
+  setState("pending", message);
+  return latestUpdate.signal;
+}
+
+async function update(delay = 0) {
+  const signal = startAfresh(`Tagging ${source.fileName ?? "the text"}…`);
+  await pause(delay);
+  for (let wait = 1; !signal.aborted; wait = Math.min(2 * wait, LONGEST_RETRY_SECONDS)) {
+    try {
+      return await retag(signal);
+    } catch (failure) {
+      if (signal.aborted) return;
+      showFailure(failure);
+      if (!failure.mayPass) return;
     }
-    parent.append(slice(at, limit));
-    return parent;
+    await pause(wait);
   }
-  const page = new DocumentFragment();
-  const spans = shownSpans();
-  let at = 0;
-  for (const { start, end, label, score } of spans.filter((span) => span.end <= chars.length)) {
-    fill(page, at, start);
-    const name = element("small", label);
-    if ($("scores").checked) name.append(element("data", score.toFixed(2)));
-    page.append(coloured(element("mark", fill(element("span"), start, end), name), label));
-    at = end;
-  }
-  $("result").replaceChildren(fill(page, at, chars.length));
-  $("threshold-value").value = $("threshold").valueAsNumber.toFixed(2);
-  const cut = chars.length === MOST_SHOWN ? " The download has the text past 50,000 characters." : "";
-  say(`${spans.length} of ${tagged.spans.length} spans.${cut}`);
 }
 
-function showFilters() {
-  const counts = new Map();
-  for (const { label } of tagged.spans) counts.set(label, (counts.get(label) ?? 0) + 1);
-  const filters = [...counts.keys()].sort().map((label) => {
-    const box = Object.assign(element("input"), { type: "checkbox" });
-    box.checked = !hiddenLabels.has(label);
-    box.onchange = () => {
-      box.checked ? hiddenLabels.delete(label) : hiddenLabels.add(label);
-      showText();
-    };
-    return coloured(element("label", box, ` ${label} ${counts.get(label)}`), label);
-  });
-  $("filters").replaceChildren(...filters);
+async function checkModels() {
+  if (main.dataset.state !== "current") return;
+  const options = { token: $("token").value.trim(), signal: latestUpdate.signal };
+  // A server that has stopped since does not make the result any less right.
+  if (areOtherModels(await listModels(options).catch(() => models))) update();
 }
 
-async function retag() {
-  if (!models.length) {
-    models = await ask("models");
-    $("model").replaceChildren(...models.map(({ name }) => new Option(name, name)));
-  }
-  const plain = models.find((model) => !model.has_spans);
-  $("word-tags-field").hidden = !plain;
-  const text = $("text").value;
-  const answer = await tagWith($("model").value, text);
-  const { sentences = [] } =
-    !answer.sentences && $("word-tags").checked ? await tagWith(plain.name, text) : answer;
-  tagged = answer;
-  words = sentences.flatMap(({ offsets, tags }) =>
-    offsets.map(([start, end], number) => ({ start, end, tag: tags[number] })),
-  );
-  showFilters();
-  showText();
-}
-
-// One request at a time, so that answers cannot overtake each other.
-async function update() {
-  isStale = true;
-  if (isBusy) return;
-  isBusy = true;
-  while (isStale) {
-    isStale = false;
-    await retag().catch((error) => say(error.message, true));
-  }
-  isBusy = false;
-}
-
-async function open(file) {
-  if (!file) return;
-  if (file.size > MOST_BYTES) return say(`${file.name} is over the limit of 10 MB.`, true);
+async function open(files) {
+  const [file] = files;
+  if (files.length > 1) return notify("No file was opened. Drop one at a time.");
+  let text;
   try {
-    $("text").value = new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
-  } catch {
-    return say(`${file.name} is not UTF-8 text. Save it as that.`, true);
+    text = await readText(file);
+  } catch (error) {
+    return notify(`${file.name} was not opened: ${error.message}`);
   }
+  notify("");
+  startAfresh(`Opening ${file.name}…`);
+  // The box takes seconds to lay out megabytes: after the message is drawn, and before any timeout.
+  await pause(0.05);
+  source = { text, fileName: file.name };
+  $("text").value = text;
+  $("text").scrollTo(0, 0);
   update();
 }
 
 function download() {
-  const content = JSON.stringify({ ...tagged, spans: shownSpans() });
-  const href = URL.createObjectURL(new Blob([content, "\n"], { type: "application/json" }));
-  Object.assign(element("a"), { href, download: "tagged.json" }).click();
-  URL.revokeObjectURL(href);
+  const name = source.fileName ? `${source.fileName}.json` : "tagged.json";
+  saveJson({ ...result.answer, spans: result.answer.spans.filter(isShown) }, name);
 }
 
-for (const id of ["text", "model", "word-tags", "token"]) $(id).oninput = update;
-for (const id of ["threshold", "scores"]) $(id).oninput = showText;
+// The text is private, so it is kept for this tab alone. The token is not kept at all.
+function keep() {
+  const settings = {
+    modelName,
+    hiddenLabels: [...hiddenLabels],
+    threshold: $("threshold").value,
+    scores: $("scores").checked,
+    wordTags: $("word-tags").checked,
+  };
+  try {
+    sessionStorage.lettertag = JSON.stringify({ ...settings, source });
+  } catch {
+    sessionStorage.lettertag = JSON.stringify(settings);
+  }
+}
+
+function restore() {
+  const kept = JSON.parse(sessionStorage.lettertag ?? "null");
+  if (!kept) return;
+  source = kept.source ?? { text: "", fileName: null };
+  if (!kept.source) notify("The text was too long to keep across the reload.");
+  modelName = kept.modelName;
+  hiddenLabels = new Set(kept.hiddenLabels);
+  $("text").value = source.text;
+  $("threshold").value = kept.threshold;
+  $("scores").checked = kept.scores;
+  $("word-tags").checked = kept.wordTags;
+}
+
+$("text").oninput = () => {
+  source = { text: $("text").value, fileName: null };
+  notify("");
+  // The server finishes even a request that was given up, so a long text waits for a longer lull.
+  update(Math.min(0.05 + source.text.length / 500_000, 1));
+};
+$("model").onchange = () => {
+  modelName = $("model").value;
+  notify("");
+  update();
+};
+$("token").oninput = () => update(0.3);
+$("word-tags").onchange = $("retry").onclick = () => update();
+$("threshold").oninput = $("scores").onchange = applyFilters;
+$("more").onclick = () => {
+  result.view.drawMore();
+  applyFilters();
+};
 $("download").onclick = download;
 $("open").onclick = () => $("file").click();
-$("file").onchange = () => open($("file").files[0]);
+$("file").onchange = () => {
+  if ($("file").files.length) open([...$("file").files]);
+  // Or else choosing the same file again would be no change.
+  $("file").value = "";
+};
 document.ondragover = (event) => {
   if (event.dataTransfer.types.includes("Files")) event.preventDefault();
 };
 document.ondrop = (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
-  open(event.dataTransfer.files[0]);
+  open([...event.dataTransfer.files]);
 };
+document.oncopy = (event) => copyTextOnly(event, $("result"));
+window.onfocus = $("model").onfocus = checkModels;
+window.onpagehide = document.onvisibilitychange = keep;
+
+try {
+  restore();
+} catch {
+  // The browser may forbid storage, and the page works without it.
+}
+applyFilters();
 update();
