@@ -141,7 +141,7 @@ def test_a_hung_request_shows_blocks_no_other_and_times_out(page):
     with page.expect_request("**/tag"):
         page.locator("textarea").fill("hang again")
     page.clock.fast_forward(16_000)
-    expect_failure(page, "no answer in 15 seconds")
+    expect_failure(page, "No answer came in 15 seconds")
 
 
 def test_a_refused_file_is_named_in_sight_far_down_a_long_result(page):

@@ -39,19 +39,12 @@ def labelled_stretches(document: Document) -> list[Span]:
 
 def pieces(document: Document) -> Iterator[tuple[str, str | None]]:
     """The whole text in order. A piece has its span's label, its word's plain tag, or None."""
-    labelled = [(span.start, span.end, span.label) for span in labelled_stretches(document)]
-    return pieces_of(document.text, labelled, 0, len(document.text))
-
-
-def pieces_of(
-    text: str, labelled: Iterable[tuple[int, int, str]], at: int, limit: int
-) -> Iterator[tuple[str, str | None]]:
-    """`text[at:limit]`, divided at the ends of labelled stretches that are in order."""
-    for start, end, label in labelled:
-        yield text[at:start], None
-        yield text[start:end], label
-        at = end
-    yield text[at:limit], None
+    text, at = document.text, 0
+    for span in labelled_stretches(document):
+        yield text[at : span.start], None
+        yield text[span.start : span.end], span.label
+        at = span.end
+    yield text[at:], None
 
 
 @lru_cache(maxsize=2048)

@@ -46,7 +46,7 @@ async function ask(path, content, { token, signal }) {
     });
     answer = await response.json();
   } catch (error) {
-    if (timeout.signal.aborted) throw new Failure(`The server gave no answer in ${seconds} seconds.`);
+    if (timeout.signal.aborted) throw new Failure(`No answer came in ${seconds} seconds.`);
     if (error.name !== "SyntaxError") {
       const message = "The server cannot be reached. Check that lettertag serve is running.";
       throw new Failure(message, { mayPass: true });

@@ -9,7 +9,7 @@ const main = document.querySelector("main");
 const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const pause = (seconds) => new Promise((resume) => setTimeout(resume, 1000 * seconds));
 
-/** What to tag. The box turns CRLF into LF, so a file's own text is held here until it is edited. */
+/** What to tag. The box turns CRLF into LF, so a file's own text is held here until an edit. */
 let source = { text: $("text").value, fileName: null };
 let hiddenLabels = new Set();
 let models = [];
@@ -39,7 +39,7 @@ function summary({ answer, model, view }) {
   const found = model.has_spans
     ? `${spans.filter(isShown).length.toLocaleString("en")} of ${counted(spans.length, "span")}`
     : counted(view.wordCount, "word");
-  const cut = ` The first ${counted(view.charsDrawn, "character")} are shown; the download has all.`;
+  const cut = ` The first ${counted(view.charsDrawn, "character")} are shown.`;
   const where = source.fileName ? ` in ${source.fileName}` : "";
   return `Up to date: ${found}${where}.${view.isWhole ? "" : cut}`;
 }
@@ -64,15 +64,16 @@ function labelFilter(label, spans, model) {
     applyFilters();
   };
   const count = new Text();
-  const chip = coloured(element("label", box, " ", element("bdi", label), count), label, model.labels);
-  return { chip, spans, count };
+  const chip = element("label", box, " ", element("bdi", label), count);
+  return { chip: coloured(chip, label, model.labels), spans, count };
 }
 
 function showResult(answer, model) {
   const view = new TaggedText($("result"), answer, model.labels);
   view.drawMore();
   const byLabel = Map.groupBy(answer.spans, (span) => span.label);
-  const filters = [...byLabel.keys()].sort().map((name) => labelFilter(name, byLabel.get(name), model));
+  const labels = [...byLabel.keys()].sort();
+  const filters = labels.map((label) => labelFilter(label, byLabel.get(label), model));
   $("filters").replaceChildren(...filters.map(({ chip }) => chip));
   result = { answer, model, view, filters };
   setState("current", summary(result));
@@ -98,7 +99,7 @@ function showModels(listed) {
   models = listed;
   $("model").replaceChildren(...models.map(({ name }) => new Option(name, name)));
   if (models.some(({ name }) => name === modelName)) $("model").value = modelName;
-  else if (modelName) notify(`The server no longer has ${modelName}, so this is ${models[0].name}.`);
+  else if (modelName) notify(`The server no longer has ${modelName}, so another is chosen.`);
   modelName = $("model").value;
 }
 
