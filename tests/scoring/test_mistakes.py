@@ -71,3 +71,11 @@ def test_a_wrong_prediction_with_golds_ends_and_label_is_not_on_the_diagonal():
     scores = scores_of([], [(0, 9, "A")], [(0, 9, "A")])
     assert confusion(scores) == {"(none)": {"A": 1}, "A": {"(none)": 1}}
     assert [m.kind for m in find_mistakes(scores)] == ["wrong boundary"]
+
+
+def test_the_terminals_table_agrees_with_its_count_of_errors(cli, file):
+    gold = file("gold.conll", "a\tB-X\nb\tI-X\nc\tO\nd\tB-X\ne\tO\nf\tO\n")
+    predicted = file("predicted.conll", "a\tB-X\nb\tO\nc\tO\nd\tO\ne\tO\nf\tB-X\n")
+    said = " ".join(cli("evaluate", gold, "--predicted", predicted)[1].split())
+    assert "X (boundary) (missed) X 0 1 1 (spurious) 1 0 0" in said
+    assert "1 missed, 1 spurious, 0 wrong type, 1 wrong boundary" in said

@@ -14,13 +14,13 @@ from lettertag.formats import Corpus, ReadOptions
 from lettertag.formats.losses import is_by_model
 from lettertag.scoring import Counts, Scores, evaluate
 from lettertag.scoring.calibration import calibration_error
-from lettertag.scoring.mistakes import KINDS, NOTHING, confusion, find_mistakes
+from lettertag.scoring.mistakes import KINDS, Mistake, confusion, confusion_table, find_mistakes
 from lettertag.scoring.vocabulary import vocabulary_breakdown
 from lettertag.staging import check_output, refuse_inputs, staged
 from lettertag.text.document import Document
 from lettertag.text.relabelling import relabelled
 
-_WIDEST_MATRIX = 12
+_WIDEST_MATRIX = 13
 
 
 def _counts_table(heading: str, rows: dict[str, Counts]) -> list[str]:
@@ -31,20 +31,26 @@ def _counts_table(heading: str, rows: dict[str, Counts]) -> list[str]:
     return terminal.table([[heading, "precision", "recall", "F1", "support"], *body])
 
 
-def _report(scores: Scores, vocabulary: dict[str, Counts] | None, errors: dict[str, int]) -> None:
+def _count_kinds(mistakes: list[Mistake]) -> dict[str, int]:
+    kinds = Counter(mistake.kind for mistake in mistakes)
+    return {kind: kinds[kind] for kind in KINDS}
+
+
+def _report(scores: Scores, vocabulary: dict[str, Counts] | None) -> None:
+    mistakes = find_mistakes(scores)
     low, high = scores.interval
     terminal.say(*_counts_table("label", scores.per_label), "")
     if vocabulary:
         terminal.say(*_counts_table("vocabulary", vocabulary), "")
-    matrix, labels = confusion(scores), [*scores.per_label, *[NOTHING] * scores.has_spans]
-    if len(labels) <= _WIDEST_MATRIX:
-        rows = [[gold, *(matrix.get(gold, {}).get(name, 0) for name in labels)] for gold in labels]
-        terminal.say(*terminal.table([["gold \\ predicted", *labels], *rows]), "")
+    golds, columns, counts = confusion_table(scores, mistakes)
+    if len(columns) <= _WIDEST_MATRIX:
+        rows = [[gold, *(counts[gold, column] for column in columns)] for gold in golds]
+        terminal.say(*terminal.table([["gold \\ predicted", *columns], *rows]), "")
     if (error := calibration_error(scores)) is not None:
         terminal.say(f"Expected calibration error of the spans' scores: {error:.3f}.")
     totals = f"Precision {100 * scores.precision:.2f}, recall {100 * scores.recall:.2f}"
     terminal.say(
-        f"Errors: {', '.join(f'{count} {kind}' for kind, count in errors.items())}.",
+        f"Errors: {', '.join(f'{n} {kind}' for kind, n in _count_kinds(mistakes).items())}.",
         f"Rule: {scores.rule}. Support {scores.total.gold}.",
         f"{totals}, word accuracy {100 * scores.accuracy:.2f}.",
         f"{scores.metric.title(scores.has_spans)} {100 * scores.score:.2f}, 95% bootstrap interval "
@@ -129,8 +135,6 @@ def run(
         documents, guesses, strict=strict, metric=metric or "auto", alternatives=others
     )
     vocabulary = vocabulary_breakdown(scores, known) if known else None
-    kinds = Counter(mistake.kind for mistake in find_mistakes(scores))
-    errors: dict[str, int] = {kind: kinds[kind] for kind in KINDS}
     title = f"{gold.name} against {subject}"
     if html:
         from lettertag.reports.evaluation_page import evaluation_page
@@ -140,7 +144,7 @@ def run(
     if as_json:
         groups = {name: counts.as_dict() for name, counts in (vocabulary or {}).items()}
         more: dict[str, object] = {
-            "errors": errors,
+            "errors": _count_kinds(find_mistakes(scores)),
             "confusion": confusion(scores),
             "vocabulary": groups,
         }
@@ -148,4 +152,4 @@ def run(
         terminal.say_json({"title": title} | scores.as_dict() | more)
     else:
         terminal.say(title, "")
-        _report(scores, vocabulary, errors)
+        _report(scores, vocabulary)
