@@ -134,8 +134,16 @@ def test_what_must_be_held_is_named_and_works(train_small, tmp_path, capfd):
     tagger = train_small(tmp_path / "m", data, dev=data, quiet=False)
     for said in capfd.readouterr().err, (tmp_path / "m/README.md").read_text():
         assert "abbreviations Blvrd." in said
-        assert "hashes of 1 words seen at least 2 times, in the tokenizer's lexicon" in said
+        assert "hashes of words seen at least 2 times, in the tokenizer's lexicon (1)" in said
     assert tagger.tag("霁岚砚青").sentences[0].words == ["霁岚", "砚", "青"]
+
+    stricter = {"min_saved_count": 3, "epochs": 1}
+    train_small(tmp_path / "strict", data, stricter, dev=data)
+    assert not as_text("Blvrd", tmp_path / "strict")
+    assert not any(as_hash(word, tmp_path / "strict") for word in TWICE)
+    options = {"from_model": tmp_path / "m", "settings": stricter, "quiet": True}
+    lettertag.train(data, output=tmp_path / "child", **options)
+    assert "seen at least 2 times" in (tmp_path / "child/README.md").read_text()
 
 
 def test_the_words_come_from_the_training_file_or_are_saved_on_request(cli, train, tmp_path):

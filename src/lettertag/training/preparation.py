@@ -15,7 +15,7 @@ from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.split import Split, count_words
 from lettertag.training.finetune import rehearsal
 from lettertag.training.finetune.start import Start
-from lettertag.training.privacy import by_frequency, with_hashed_lexicon
+from lettertag.training.privacy import by_frequency, with_hashed_lexicon, without_rare_abbreviations
 from lettertag.training.progress import Progress
 
 _FEWEST_NEW_WORDS = 5000  # Fewer are repeated, or the rehearsal would drown them.
@@ -47,13 +47,13 @@ def _word_counts(sentences: Iterable[Sentence]) -> Counter[str]:
 
 
 def choose_conventions(split: Split, start: Start) -> Conventions:
-    conventions = start.parent.config.conventions if start.parent else Conventions()
-    if start.recipe.saving.learn_conventions and not start.parent:
-        conventions = learn_conventions(split.train)
-    if not conventions.lexicon:
-        return conventions
     counts = _word_counts(s for doc in split.train if doc.presplit for s in doc.sentences)
-    return with_hashed_lexicon(conventions, start.savable_words(counts))
+    savable, conventions = start.savable_words(counts), Conventions()
+    if start.parent:
+        conventions = start.parent.config.conventions
+    elif start.recipe.saving.learn_conventions:
+        conventions = without_rare_abbreviations(learn_conventions(split.train), savable)
+    return with_hashed_lexicon(conventions, savable)
 
 
 def prepare_data(

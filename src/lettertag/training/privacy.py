@@ -27,6 +27,12 @@ def vocabulary_to_save(seen: Counter[str], parent: Model | None) -> list[str]:
     return list(dict.fromkeys((earlier or []) + by_frequency(seen)))
 
 
+def without_rare_abbreviations(conventions: Conventions, savable: Container[str]) -> Conventions:
+    own = conventions.abbreviations - Conventions().abbreviations
+    rare = {word for word in own if word not in savable}
+    return replace(conventions, abbreviations=conventions.abbreviations - rare)
+
+
 def with_hashed_lexicon(conventions: Conventions, savable: Container[str]) -> Conventions:
     words = [word for word in conventions.lexicon if word in savable]
     return replace(
@@ -54,9 +60,9 @@ def disclosures(
         "in the tokenizer's lexicon": len(conventions.hashed_lexicon),
     }
     held = [f"all {n_listed:,} training words, in vocabulary.json"] if n_listed else []
-    held += [f"hashes of {n:,} words {often}, {where}" for where, n in hashed.items() if n]
+    held += [f"hashes of words {often}, {where} ({n:,})" for where, n in hashed.items() if n]
     if n_extra:
-        held.append(f"the pretrained vectors of {n_extra:,} words {often}, beyond max_vectors")
+        held.append(f"the pretrained vectors of words {often}, beyond max_vectors ({n_extra:,})")
     for name in _WORD_LISTS:
         if own := sorted(getattr(conventions, name) - getattr(usual, name)):
             held.append(f"the tokenizer's {name.replace('_', ' ')} {' '.join(own)}")

@@ -105,7 +105,7 @@ class Run:
         )
         record = make_record(plan, data, network, self._teachers, scores)
         n_extra = record["extra_vectors"] = vocabulary.n_extra
-        fewest = recipe.saving.min_saved_count
+        fewest = record["fewest_occurrences"] = plan.start.fewest_occurrences
         record |= {
             "holds": disclosures(
                 tuned, exported.vectors, fewest=fewest, n_extra=n_extra, n_listed=len(listed)

@@ -45,6 +45,14 @@ class Start(NamedTuple):
         checksum = self.base and self.base.checksum
         return {"vectors": list(map(version_of, self.sources)), "the model to start from": checksum}
 
+    @property
+    def fewest_occurrences(self) -> int:
+        """Of any word that leaves a trace. A base with a lower bar passes its own words on."""
+        own = self.recipe.saving.min_saved_count
+        if self.base is None or self.base.is_built_in:
+            return own
+        return min(own, int(self.base.training.get("fewest_occurrences", own)))
+
     def savable_words(self, seen: Counter[str]) -> set[str]:
         """Those of the new text, and of the base's where they are known, that are not too rare."""
         fewest = self.recipe.saving.min_saved_count
