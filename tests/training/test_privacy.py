@@ -110,7 +110,9 @@ def test_rows_are_in_the_order_of_their_hashes(model):
 
 
 @pytest.mark.parametrize("min_word_count", [1, 2])
-def test_a_format_1_models_rare_words_are_not_inherited(train, vectors, tmp_path, min_word_count):
+def test_a_format_1_models_rare_words_are_not_inherited(
+    train, vectors, tmp_path, caplog, min_word_count
+):
     """With a `min_word_count` of 1, nothing tells which of its words were seen twice."""
     as_format_1 = {"min_saved_count": 1, "save_vocabulary": True, "min_word_count": min_word_count}
     old = train("old", settings=as_format_1 | {"fine_tune": True}, vectors=vectors).folder
@@ -125,6 +127,7 @@ def test_a_format_1_models_rare_words_are_not_inherited(train, vectors, tmp_path
     assert [word for word in ONCE + TWICE if as_text(word, new.folder)] == []
     assert [word for word in ONCE if as_hash(word, new.folder)] == []
     assert as_hash("clerk", new.folder) == as_hash("Vorbleck", new.folder) == (min_word_count == 2)
+    assert "out of the tokenizer's lexicon" in caplog.text
     table = new.vectors.tables[0]
     assert table.index.find(["leukaemia"]) == len(table.rows.learned) + PUBLIC.index("leukaemia")
 

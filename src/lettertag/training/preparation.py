@@ -1,5 +1,6 @@
 """From the user's documents to those that the network is trained and scored on."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from lettertag.training.finetune.start import Start
 from lettertag.training.privacy import by_frequency, with_hashed_lexicon, without_rare_abbreviations
 from lettertag.training.progress import Progress
 
+log = logging.getLogger(__name__)
 _FEWEST_NEW_WORDS = 5000  # Fewer are repeated, or the rehearsal would drown them.
 
 
@@ -46,13 +48,31 @@ def _word_counts(sentences: Iterable[Sentence]) -> Counter[str]:
     return Counter(word for sentence in sentences for word in sentence.words)
 
 
+def _conventions_of(parent: Model, split: Split, start: Start) -> Conventions:
+    conventions = parent.config.conventions
+    if not conventions.lexicon:  # Only format 1 saved it as text, with its rare words.
+        return conventions
+    split_text = Tokenizer(conventions).split
+    sentences = (s for d in split.train for s in d.with_annotation(None, split_text).sentences)
+    savable = start.savable_words(_word_counts(sentences))
+    if n_dropped := len(conventions.lexicon - savable):
+        log.warning(
+            "Leaving %d words that may be rare in %s's text out of the tokenizer's lexicon. "
+            "--set min_saved_count=1 keeps them.",
+            n_dropped,
+            parent.name,
+        )
+    return with_hashed_lexicon(conventions, savable)
+
+
 def choose_conventions(split: Split, start: Start) -> Conventions:
-    counts = _word_counts(s for doc in split.train if doc.presplit for s in doc.sentences)
-    savable, conventions = start.savable_words(counts), Conventions()
     if start.parent:
-        conventions = start.parent.config.conventions
-    elif start.recipe.saving.learn_conventions:
-        conventions = without_rare_abbreviations(learn_conventions(split.train), savable)
+        return _conventions_of(start.parent, split, start)
+    if not start.recipe.saving.learn_conventions:
+        return Conventions()
+    counts = _word_counts(s for doc in split.train if doc.presplit for s in doc.sentences)
+    savable = start.savable_words(counts)
+    conventions = without_rare_abbreviations(learn_conventions(split.train), savable)
     return with_hashed_lexicon(conventions, savable)
 
 
