@@ -13,6 +13,10 @@ class LettertagError(Exception):
         return cls(f"{place(file, line)}: {message}")
 
 
+class EmptyInputError(LettertagError):
+    """Among several inputs, one that is empty is no mistake."""
+
+
 def place(file: str | os.PathLike[str], line: int | None) -> str:
     return f"{file}, line {line}" if line else str(file)
 

@@ -43,6 +43,8 @@ def check_output(target: Path, *, overwrite: bool = False, folder: bool = False)
                 raise LettertagError(f"{target} is not a {kind}. Name another output.")
             if not overwrite and (any(target.iterdir()) if folder else target.stat().st_size):
                 raise LettertagError(f"{target} exists. Name another output, or pass --overwrite.")
+            if target.is_file() and os.name == "nt":
+                target.open("ab").close()  # Windows cannot replace a file that Excel has open.
         if not _is_stream(target):
             parent = next(path for path in target.resolve().parents if path.exists())
             tempfile.TemporaryFile(dir=parent).close()

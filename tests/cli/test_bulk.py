@@ -9,7 +9,7 @@ import pytest
 
 import lettertag
 from lettertag.formats.parquet import writer
-from lettertag.formats.records.writers import span_fields
+from lettertag.formats.records.fields import span_fields
 from lettertag.runtime import bulk
 
 TEXTS = [f"Barack Obama paid {n} dollars in Paris." for n in range(40)]

@@ -93,11 +93,45 @@ def test_scoring_a_tagged_export_scores_the_predictions(tag, cli, file, form):
     assert [json.loads(out)[key] for key in ("correct", "predicted", "support")] == [0, 1, 1]
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "gold_column"),
+    [
+        ("a.conll", "from O\nLondon B-ORG\n", "2"),
+        ("a.csv", "word,tag\nfrom,O\nLondon,B-ORG\n", "tag"),
+        ("a.jsonl", json.dumps({"text": TEXT, "spans": [[15, 21, "ORG"]]}), "original_spans"),
+    ],
+)
+def test_predictions_never_pass_as_gold(tag, cli, file, model, name, content, gold_column):
+    gold = file(name, content)
+    tag(gold, "-o", by_command := gold.with_stem("command"))
+    by_python = gold.with_stem("python")
+    lettertag.write(lettertag.load(model).tag_many(lettertag.read(gold)), by_python)
+    assert by_python.read_bytes() == by_command.read_bytes()
+    assert [d.annotation.author for path in (gold, by_python) for d in lettertag.read(path)] == [
+        "person",
+        "model",
+    ]
+    status, _, said = cli("evaluate", by_python, "--model", model)
+    assert (status, "--tag-column" in said) == (2, True)
+    report = cli("evaluate", by_python, "--model", model, "--tag-column", gold_column, "--json")[1]
+    assert json.loads(report)["per_label"]["ORG"]["recall"] == 0
+
+
+@pytest.mark.parametrize(
+    ("form", "sign"), [("prodigy", '"answer"'), ("label-studio", '"annotations"')]
+)
+def test_a_taggers_labels_are_written_as_accepted_only_when_asked(model, tmp_path, form, sign):
+    tagged = [lettertag.load(model).tag(TEXT)]
+    lettertag.write(tagged, tmp_path / "usual", form)
+    lettertag.write(tagged, tmp_path / "asked", form, predicted=False)
+    assert [sign in (tmp_path / name).read_text() for name in ("usual", "asked")] == [False, True]
+
+
 def test_no_file_is_replaced_or_left_half_written(cli, model, file, tmp_path):
     source, other = file("a.jsonl", '{"text": "Oslo"}\n'), file("b.jsonl", "mine")
     assert cli("tag", source, "-m", model, "-o", source, "--overwrite")[0] == 2
     assert cli("tag", source, "-m", model, "-o", other)[0] == 2
-    assert cli("tag", source, other, "-m", model, "-o", tmp_path / "new.jsonl")[0] == 2
+    assert cli("tag", other, "-m", model, "-o", tmp_path / "new.jsonl")[0] == 2
     assert {p.name: p.read_text() for p in tmp_path.iterdir()} == {
         "a.jsonl": '{"text": "Oslo"}\n',
         "b.jsonl": "mine",

@@ -8,7 +8,7 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
-from lettertag import LettertagError, read
+from lettertag import Document, LettertagError, read, write
 
 TEXT = "😀 Ada met\r\nBo Lund"
 
@@ -142,6 +142,35 @@ def test_a_docbin_from_spacy(file):
     doc.ents = [doc.char_span(0, 3, "P")]
     (document,) = read(file("a.spacy", DocBin(docs=[doc]).to_bytes()))
     assert (document.text, document.sentences[0].tags) == ("Ada  ran.", ["B-P", "O", "O"])
+
+
+def test_a_docbins_missing_annotation_is_unknown(file, tmp_path):
+    doc = spacy.blank("en")("Ada met Bo")
+    doc.set_ents([doc.char_span(0, 3, "P")], outside=[doc[1:2]], default="missing")
+    (document,) = read(file("a.spacy", DocBin(docs=[doc]).to_bytes()))
+    assert document.sentences[0].tags == ["B-P", "O", "?"]
+    for form in ("spacy", "jsonl", "conll"):
+        write([document], tmp_path / form, form)
+        assert list(read(tmp_path / form)) == [document]
+
+
+def test_a_docbin_with_only_a_span_group(file):
+    doc = spacy.blank("en")("Bank of Oslo")
+    doc.ents, doc.spans["sc"] = [], [doc.char_span(0, 12, "ORG"), doc.char_span(8, 12, "LOC")]
+    (document,) = read(file("a.spacy", DocBin(docs=[doc]).to_bytes()))
+    assert [span.label for span in document.all_spans] == ["ORG", "LOC"]
+
+
+def test_universal_tags_are_a_docbins_parts_of_speech(tmp_path):
+    write([Document.from_words([["Ada", "ran"]], [["PROPN", "VERB"]])], tmp_path / "a.spacy")
+    (doc,) = DocBin().from_disk(tmp_path / "a.spacy").get_docs(spacy.blank("en").vocab)
+    assert [token.pos_ for token in doc] == ["PROPN", "VERB"]
+
+
+def test_our_own_sentences_give_spans_without_a_list_of_them(records):
+    sentence = {"words": ["Ada", "ran"], "tags": ["B-P", "O"], "offsets": [[0, 3], [4, 7]]}
+    record = {"text": "Ada ran", "sentences": [sentence]}
+    assert spans(read(records(record, record | {"spans": []}))) == [[("Ada", "P")], []]
 
 
 def test_a_docbin_whose_spacing_is_damaged(file):

@@ -2,11 +2,16 @@
 
 import io
 import logging
+import signal
 import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from lettertag import __version__
 from lettertag.cli.terminal import TellHandler, tell
@@ -23,6 +28,7 @@ COMMANDS = (
     "compare",
     "inspect",
 )
+_INPUTS = ("text", "text_column", "word_column", "tag_column", "model", "dev", "test", "predicted")
 
 
 def _show_version(asked: bool) -> None:
@@ -39,13 +45,37 @@ def _options(
     """Label words with character-aware BiLSTM-CRF models."""
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The last of a repeated setting counts, as usual. The last input must not hide others."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, n in Counter(given).items():
+            if n > 1 and not option.multiple and option.name in _INPUTS:
+                raise LettertagError(f"{option.opts[0]} is given {n} times, and takes one value.")
+        return super().parse_args(ctx, args)
+
+
+@contextmanager
+def _unwinding_when_stopped() -> Iterator[None]:
+    """By default these signals end the process at once, which leaves drafts behind."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_options)
     # Importing only the command that was asked for keeps start-up short.
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        app.command(name)(import_module(f"lettertag.cli.{name}").run)
+        app.command(name, cls=_Command)(import_module(f"lettertag.cli.{name}").run)
 
     log = logging.getLogger("lettertag")
     log.setLevel(logging.INFO)
@@ -53,7 +83,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="lettertag")
+        with _unwinding_when_stopped():
+            app(arguments, prog_name="lettertag")
     except (LettertagError, OSError) as error:  # The latter if standard output is full.
         tell(f"Error: {error}")
         sys.exit(2)

@@ -48,7 +48,7 @@ def run(
         device=device,
     )
     rows = tables.comparison_rows(comparison)
-    as_csv = format_rows([list(map(guard, row)) for row in rows])
+    as_csv = "".join(format_rows([list(map(guard, row)) for row in rows]))
     for name, text in (_CSV, as_csv), (_LATEX, tables.comparison_latex(comparison)):
         with staged(output / name, overwrite=True) as draft:
             draft.write_text(text, "utf-8", "replace", newline="")

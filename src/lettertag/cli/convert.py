@@ -3,9 +3,12 @@ from typing import Annotated
 
 from typer import Argument
 
-from lettertag.cli import options
+from lettertag.cli import applicable, options
 from lettertag.errors import LettertagError
-from lettertag.formats import Corpus, ReadOptions, write
+from lettertag.formats import Corpus, ReadOptions
+from lettertag.formats.options import WriteOptions
+from lettertag.formats.output import output_format, scheme_named, write_as
+from lettertag.inputs import STANDARD_INPUT
 from lettertag.staging import refuse_inputs
 
 
@@ -16,6 +19,7 @@ def run(
     to: options.To = None,
     output: options.Output = None,
     scheme: options.Scheme = "BIO",
+    label_studio_names: options.LabelStudioNames = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Change a file's format or tag scheme, and say what the new one cannot hold."""
@@ -23,4 +27,10 @@ def run(
         refuse_inputs(output, [file])
     elif to is None:
         raise LettertagError("Name the format to convert to, as in --to conll.")
-    write(Corpus(file, reading), output, to, scheme=scheme, overwrite=overwrite)
+    target = None if output == STANDARD_INPUT else output
+    corpus, to = Corpus(file, reading), output_format(target, to)
+    names = options.two_names(label_studio_names)
+    writing = WriteOptions(scheme=scheme_named(scheme), label_studio_names=names)
+    applicable.to_input(reading, corpus)
+    applicable.to_output(writing, to)
+    write_as(to, corpus, target, writing, overwrite)

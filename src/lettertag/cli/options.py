@@ -25,6 +25,14 @@ To = Annotated[
     ),
 ]
 Scheme = Annotated[str, Option(help="Spell spans as BIO, IOB1, BIOES, BILOU or BMES.")]
+LabelStudioNames = Annotated[
+    str | None,
+    Option(
+        metavar="LABELS,TEXT",
+        help="The names of a Label Studio project's <Labels> and <Text>.",
+        show_default="those in the file, or label,text",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Write JSON.")]
 Context = Annotated[bool, Option(help="Let a word's labels elsewhere in its document count.")]
 Int8 = Annotated[bool, Option(help="Run the BiLSTM in int8 rather than float32.")]
@@ -58,6 +66,15 @@ def _listed(values: list[str] | None) -> list[str] | None:
     return values and [item.strip() for value in values for item in value.split(",")]
 
 
+def two_names(value: str | None) -> tuple[str, str] | None:
+    if value is None:
+        return None
+    first, _, second = map(str.strip, value.partition(","))
+    if not (first and second):
+        raise LettertagError("--label-studio-names takes two names, as in label,text.")
+    return first, second
+
+
 def _read_options(
     format: Annotated[str | None, _about_files("The format, if it is not found rightly.")] = None,
     encoding: Annotated[str | None, _about_files("The encoding, if it is not UTF-8.")] = None,
@@ -68,7 +85,7 @@ def _read_options(
     tag_column: Annotated[str | None, _about_files("The column of tags or spans.")] = None,
     tag_kind: Annotated[Kind | None, _about_files("Whether the tags mark spans.")] = None,
     labels: Annotated[list[str] | None, _about_files("Names for integer tags: O,B-X,I-X.")] = None,
-    keep: Annotated[list[str] | None, _about_files("Read only these labels: PER,ORG.")] = None,
+    keep: Annotated[list[str] | None, _about_files("Keep only these labels: PER,ORG.")] = None,
     drop: Annotated[list[str] | None, _about_files("Leave these labels out.")] = None,
     rename: Annotated[list[str] | None, _about_files("Rename labels: PERSON=PER,GPE=LOC.")] = None,
     documents: Annotated[Division, _about_files("What one document of plain text is.")] = "auto",

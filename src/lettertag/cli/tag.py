@@ -1,63 +1,65 @@
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
-from itertools import chain, groupby
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from lettertag.cli import options, terminal
+from lettertag.cli import applicable, options, terminal
 from lettertag.cores import available_threads
 from lettertag.errors import LettertagError
-from lettertag.formats import Corpus, ReadOptions, write
-from lettertag.formats.folders import files_in
-from lettertag.formats.origins import Record
+from lettertag.formats import ReadOptions
+from lettertag.formats.losses import is_one_record, peek
+from lettertag.formats.options import WriteOptions
+from lettertag.formats.output import scheme_named, write_as
 from lettertag.formats.registry import format_for_output, format_name
-from lettertag.inputs import STANDARD_INPUT
+from lettertag.formats.to_tag import Inputs
+from lettertag.inputs import STANDARD_INPUT, suffix_of
+from lettertag.pauses import Pump
 from lettertag.runtime.tagger import Tagger, load
-from lettertag.staging import refuse_inputs
+from lettertag.staging import check_output, refuse_inputs
 from lettertag.text.document import Document
+from lettertag.text.relabelling import relabelled
 
 _FEW_CHARS = 300  # Up to here, plain Python finishes before Numba would have loaded.
+_NOT_WRITTEN = frozenset(
+    """.xlsx .xls .ods .html .htm .xml .pdf .docx .doc .odt .rtf .md .yaml .yml .py .ann .db .sqlite
+    .pkl .pickle .feather .arrow .avro .orc .zip .tar .bz2 .xz .zst .png .svg""".split()
+)
 
 
-def _documents(first: Corpus, others: list[Path], names_files: bool) -> Iterator[Document]:
-    for corpus in chain([first], (Corpus(path, first.options) for path in others)):
-        for number, document in enumerate(corpus):
-            if corpus is first and not number:
-                _describe(corpus, document)
-            if names_files and corpus.format == "text":
-                document.source = [Record({"file": document.file, "text": document.text})]
-            yield document
+def _output_format(to: str | None, output: Path | None, inputs: Inputs | None) -> str | None:
+    """None for highlighting on a terminal."""
+    if to:
+        return format_name(to, to_write=True)
+    if output is None:
+        return None if sys.stdout.isatty() else "jsonl"
+    only = inputs and inputs.only
+    if only and only.format in ("conll", "conllu") and output.suffix == only.path.suffix:
+        return only.format
+    if (suffix := suffix_of(output)) in _NOT_WRITTEN:
+        raise LettertagError(
+            f"tag writes no {suffix} files. Name a .jsonl, .csv or .parquet file, or give the "
+            "format with --to."
+        )
+    return format_for_output(output) or "jsonl"
 
 
-def _describe(corpus: Corpus, document: Document) -> None:
-    if corpus.division:
-        terminal.tell(f"Reading {document.file} as plain text: {corpus.division}.")
-    elif corpus.format == "conll" and corpus.path.suffix in ("", ".txt"):
-        terminal.tell(f"Reading {document.file} as columns; for prose, give --format text.")
+def _tag_files(inputs: Inputs, tagger: Tagger, cores: int) -> Iterator[Document]:
+    from lettertag.runtime.bulk import in_bulk
 
-
-def _tagged(
-    documents: Iterator[Document], tagger: Tagger, to: str | None, cores: int
-) -> Iterator[Document]:
-    def spans_suffice(document: Document) -> bool:
-        as_record = to == "jsonl" or (to in ("csv", "tsv", "parquet") and document.source)
-        return bool(as_record) and tagger.config.has_spans and not document.presplit
-
-    from lettertag.runtime.bulk import tag_raw
-
-    for suffice, run in groupby(documents, spans_suffice):
-        tag = partial(tag_raw, tagger, processes=cores) if suffice else tagger.tag_afresh
-        yield from tag(run)
+    bursts: Iterable[Iterable[Document]] = Pump(inputs).bursts() if inputs.may_pause else [inputs]
+    with in_bulk(tagger, cores) as tag:
+        for burst in bursts:
+            yield from tag(burst)
+            sys.stdout.flush()
 
 
 @options.reads_files
 def run(
     reading: ReadOptions,
-    inputs: Annotated[
+    paths: Annotated[
         list[Path] | None, Argument(help="Files in any format, or folders; - is standard input.")
     ] = None,
     text: Annotated[str | None, Option(help="Tag this text.")] = None,
@@ -67,41 +69,61 @@ def run(
     to: options.To = None,
     output: options.Output = None,
     scheme: options.Scheme = "BIO",
+    label_studio_names: options.LabelStudioNames = None,
     min_score: options.MinScore = 0.0,
     threads: options.Threads = None,
     context: options.Context = True,
     int8: options.Int8 = True,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Label text. Shows it highlighted on a terminal, and writes JSON Lines when piped."""
-    if inputs and text is not None:
+    """Label text. Shows it highlighted on a terminal, and writes JSON Lines when piped.
+
+    Ends with status 1 if some items could not be read. They stay in the output, marked.
+    """
+    if paths and text is not None:
         raise LettertagError("Give files or --text, not both.")
-    if not inputs and text is None and sys.stdin.isatty():
+    if not paths and text is None and sys.stdin.isatty():
         raise LettertagError("There is nothing to tag. Give a file, or --text 'Some text.'")
-    inputs = inputs or ([STANDARD_INPUT] if text is None else [])
-    files = [file for path in inputs for file in files_in(path, any_ending=bool(reading.format))]
+    output = None if output == STANDARD_INPUT else output
+    applicable.to_tagging(reading, has_files=text is None)
+    inputs = None
+    if text is None:
+        # Choices of labels are for the predictions, as the file's own are not read.
+        inputs = Inputs(paths or [STANDARD_INPUT], replace(reading, keep=None, drop=(), rename={}))
+        if inputs.only:
+            applicable.to_input(reading, inputs.only)
+    to = _output_format(to, output, inputs)
+    writing = WriteOptions(
+        scheme=scheme_named(scheme),
+        names_files=bool(inputs and inputs.are_several),
+        looks_ahead=not (inputs and inputs.may_pause),
+        label_studio_names=options.two_names(label_studio_names),
+    )
+    applicable.to_output(writing, to)
     if output:
-        refuse_inputs(output, files)
-    first = Corpus(files[0], replace(reading, ignore_labels=True)) if files else None
-    if to:
-        to = format_name(to, to_write=True)
-    elif output:
-        to = format_for_output(output) or "jsonl"
-        if first and first.format in ("conll", "conllu") and output.suffix == files[0].suffix:
-            to = first.format
-    elif not sys.stdout.isatty():
-        to = "jsonl"
+        refuse_inputs(output, inputs.files if inputs else [])
+        check_output(output, overwrite=overwrite, folder=to == "brat")
     is_short = text is not None and len(text) < _FEW_CHARS
     tagger = load(
         model, threads=threads, int8=int8, context=context, min_score=min_score, jit=not is_short
     )
-    if first:
-        documents = _documents(first, files[1:], names_files=files != inputs[:1] and to == "jsonl")
-        tagged = _tagged(documents, tagger, to, available_threads(threads))
+    applicable.to_model(tagger, min_score, writing)
+    applicable.to_labels(reading, tagger.labels)
+    if inputs:
+        tagged = _tag_files(inputs, tagger, available_threads(threads))
     else:
         tagged = iter([tagger.tag(text or "")])
+    if inputs and inputs.only:
+        first, tagged = peek(tagged, 0)
+        if first and is_one_record(first[0], writing) and not inputs.only.division:
+            applicable.to_texts(reading, writing, to)
+    if reading.chooses_labels:
+        tagged = (relabelled(document, reading.new_label) for document in tagged)
     if to:
-        write(tagged, output, to, scheme=scheme, overwrite=overwrite)
+        write_as(to, tagged, output, writing, overwrite)
     else:
         for document in tagged:
-            terminal.show_highlighted(document)
+            terminal.show_highlighted(document, names_file=writing.names_files)
+    if inputs and inputs.n_bad:
+        terminal.tell(f"Items that could not be read: {inputs.n_bad:,}. All others are tagged.")
+        raise Exit(1)

@@ -31,8 +31,8 @@ class TellHandler(logging.Handler):
         tell(record.getMessage())
 
 
-def show_highlighted(document: Document) -> None:
-    shown = []
+def show_highlighted(document: Document, *, names_file: bool = False) -> None:
+    shown = [typer.style(printable(f"{document.file}: "), dim=True)] * names_file
     for text, label in pieces(document):
         if label is None:
             shown.append(printable(text))

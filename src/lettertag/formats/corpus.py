@@ -24,7 +24,7 @@ class Corpus:
     def __init__(self, path: Path, options: ReadOptions, *, quiet: bool = False) -> None:
         self.path, self.options, self.notes, self._quiet = path, options, Notes(), quiet
         self._source = Source(path, options, self.notes)
-        self._is_fresh = True
+        self.name, self._is_fresh = self._source.name, True
         self.format = format_name(options.format) if options.format else detect_format(self._source)
 
     @property
@@ -43,9 +43,7 @@ class Corpus:
         if not self._quiet:
             source.notes.warn()
         if not n_documents and not source.notes.counts:
-            raise source.error(
-                None, f"read as {self.format}, it is empty. Check it, or give --format."
-            )
+            raise source.empty(f"read as {self.format}, it is empty. Check it, or give --format.")
 
 
 def read(path: str | os.PathLike[str], **options: Any) -> Corpus:

@@ -19,16 +19,8 @@ def detect_format(source: Source) -> str:
         if form.recognises and form.recognises(source):
             return name
     suffix = source.suffix
-    if source.head_bytes.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise source.error(
-            None, "this is a zip archive or a workbook. Unpack it, or save it as CSV."
-        )
     if not source.head.strip() and source.is_short:
-        raise source.error(None, "the file is empty. Check its name.")
-    if source.head.count("\0", 0, 1000) > len(source.head[:1000]) / 4:
-        raise source.error(
-            1, "this is not utf-8 text. State the file's encoding, as in --encoding utf-16-le."
-        )
+        raise source.empty("the file is empty. Check its name.")
     if _SPACY_EXAMPLE.match(source.head):
         return "jsonl"
     if _JSON_START.match(source.head) or suffix in (".json", ".jsonl", ".ndjson"):

@@ -9,6 +9,7 @@ from lettertag.errors import LettertagError
 from lettertag.formats.corpus import read
 from lettertag.formats.notes import Notes
 from lettertag.formats.options import ReadOptions
+from lettertag.formats.origins import Record
 from lettertag.formats.records.reader import read_records
 from lettertag.formats.source import Source
 from lettertag.text.document import Document
@@ -69,6 +70,6 @@ def as_documents(data: Data, name: str) -> Iterator[Document]:
         }
         numbered = enumerate(chain([first], items), 1)
         yield from read_records(
-            source, ((n, _record(x, n, source)) for n, x in numbered), tag_names
+            source, (Record(_record(x, n, source), n) for n, x in numbered), tag_names
         )
         source.notes.warn()

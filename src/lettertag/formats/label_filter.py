@@ -7,9 +7,7 @@ class LabelFilter:
     def __init__(self, source: Source) -> None:
         self._source, self._options = source, source.options
         self._seen: set[str] = set()
-        self.is_active = bool(
-            self._options.rename or self._options.drop or self._options.keep is not None
-        )
+        self.is_active = self._options.chooses_labels
         keep, rename = self._options.keep, self._options.rename
         self.kept = None if keep is None else frozenset({*keep, *(rename.get(k, k) for k in keep)})
         """The only labels that what is read says anything about, if the user chose some."""

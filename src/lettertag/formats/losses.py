@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from lettertag.errors import LettertagError
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import ColumnOrigin, TableOrigin, records_of
 from lettertag.text import schemes
@@ -25,6 +26,11 @@ def is_by_model(document: Document) -> bool:
     return bool((annotation := document.annotation) and annotation.author == "model")
 
 
+def is_one_record(document: Document, options: WriteOptions) -> bool:
+    """Whether a table gives the document one row, rather than one for each word or sentence."""
+    return not document.presplit and (options.names_files or bool(records_of(document.source)))
+
+
 def peek(documents: Iterable[Document], n_chars: int) -> tuple[list[Document], Iterator[Document]]:
     """The first documents, up to this much text, and then all of them from the start."""
     rest, first = iter(documents), []
@@ -39,6 +45,15 @@ def tags_to_write(document: Document, sentence: Sentence, options: WriteOptions)
     if options.scheme == "BIO" or document.kind != "spans":
         return sentence.tags
     return schemes.respell(sentence.tags, options.scheme)
+
+
+def tags_by_word(document: Document, options: WriteOptions) -> list[list[str]]:
+    """For each sentence as its file has it, though a changed span may cut or join them."""
+    sentences = document.sentences
+    if [len(s.words) for s in sentences] != [len(s.words) for s in document.words]:
+        problem = "a span cuts a word or joins sentences, which this file cannot hold. Use jsonl."
+        raise LettertagError.at(document.file or "A document", document.line, problem)
+    return [tags_to_write(document, sentence, options) for sentence in sentences]
 
 
 def note_word_format_losses(document: Document, options: WriteOptions) -> None:
@@ -64,7 +79,7 @@ def note_lost_extras(document: Document, options: WriteOptions, *, keeps_fields:
         first = origin.sentences[0].text
         lost = origin.layout.width > 2 + origin.layout.indexed or first.startswith("# ")
     elif isinstance(origin, TableOrigin):
-        lost = not keeps_fields and len(origin.layout.header) > 4 - origin.layout.blank_rows
+        lost = not keeps_fields and len(origin.layout.table.names) > 4 - origin.layout.blank_rows
     else:
         records = [] if keeps_fields else records_of(origin)
         lost = any(record.fields.keys() - record.content_keys for record in records)

@@ -9,15 +9,16 @@ _MOST_LISTED = 1000
 
 
 class Notes:
-    def __init__(self) -> None:
+    def __init__(self, most_listed: int = _MOST_LISTED) -> None:
+        self._most_listed = most_listed
         self.counts: Counter[str] = Counter()
         self.places: defaultdict[str, list[str]] = defaultdict(list)
-        """The first thousand of each kind."""
+        """The first `most_listed` of each kind."""
 
     def add(self, kind: str, file: object, line: int | None, detail: str = "") -> None:
         """`kind` is a phrase that a count can follow, like "tasks skipped"."""
         self.counts[kind] += 1
-        if self.counts[kind] <= _MOST_LISTED:
+        if self.counts[kind] <= self._most_listed:
             where = place(str(file or "in memory"), line)
             self.places[kind].append(f"{where}: {detail[:300]}" if detail else where)
 
@@ -31,6 +32,6 @@ class Notes:
                 lines.append(f"  and {count - len(listed):,} more")
         return lines
 
-    def warn(self) -> None:
+    def warn(self, most: int = 3) -> None:
         if self.counts:
-            logging.getLogger(__name__).warning("\n".join(self.lines(most=3)))
+            logging.getLogger(__name__).warning("\n".join(self.lines(most)))

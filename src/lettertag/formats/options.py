@@ -36,6 +36,8 @@ class ReadOptions:
     """Also give the tasks that were skipped, rejected or never labelled, without labels."""
     ignore_labels: bool = False
     """Give every record with no labels, as for tagging."""
+    mark_bad: bool = False
+    """Give an item that cannot be read as an empty document whose source says why, and go on."""
 
     def __post_init__(self) -> None:
         if self.documents not in get_args(Division):
@@ -49,6 +51,10 @@ class ReadOptions:
     def content_column(self) -> str | int | None:
         return self.word_column if self.text_column is None else self.text_column
 
+    @property
+    def chooses_labels(self) -> bool:
+        return bool(self.rename or self.drop or self.keep is not None)
+
     def new_label(self, label: str) -> str | None:
         """The label's new name, or None to drop it. `keep` and `drop` take either name."""
         names = {label, new := self.rename.get(label, label)}
@@ -59,5 +65,11 @@ class ReadOptions:
 @dataclass(frozen=True, kw_only=True)
 class WriteOptions:
     scheme: Scheme = "BIO"
+    names_files: bool = False
+    """Each record says which file it came from."""
+    looks_ahead: bool = True
+    """False where documents come slowly, and each is to be written at once."""
+    label_studio_names: tuple[str, str] | None = None
+    """Those of a project's `<Labels>` and `<Text>`."""
     notes: Notes = field(default_factory=Notes)
     """Collects what the format cannot hold."""

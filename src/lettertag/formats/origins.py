@@ -1,5 +1,6 @@
 """What readers leave in `Document.source`, so that writers can give a file's other content back."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -42,9 +43,36 @@ class ColumnOrigin(Struct, gc=False):
     sentences: list[Lines]
 
 
+class Table(Struct, eq=False, kw_only=True):
+    """What surrounds the rows of a CSV or TSV file."""
+
+    names: tuple[str, ...]
+    """A different one for each column."""
+    header: list[str]
+    """As it was written. Empty if the file has none."""
+    titles: list[str]
+    """The lines above the header."""
+    csv_delimiter: str
+    line_end: str
+    has_byte_order_mark: bool
+    last_rows: Sequence[list[str]] = ()
+    """The empty rows at the end, known once all has been read."""
+
+
+class Row(Struct, gc=False):
+    table: Table
+    line: int
+    cells: list[str]
+    """At least one for each column."""
+    before: Sequence[list[str]] = ()
+    """The empty rows and repeated headers since the last row."""
+    problem: str | None = None
+
+
 class TableLayout(Struct, frozen=True):
-    header: tuple[str, ...]
-    delimiter: str
+    """Of a table with one word a row."""
+
+    table: Table
     word: int
     tag: int | None
     blank_rows: bool
@@ -53,19 +81,32 @@ class TableLayout(Struct, frozen=True):
 
 class TableOrigin(Struct):
     layout: TableLayout
-    sentences: list[list[list[str]]]
+    sentences: list[list[Row]]
 
 
 class Record(Struct):
     """A JSON object, or a row of a Parquet file or of a table of texts."""
 
     fields: dict[str, Any]
+    line: int | None = None
     content_keys: tuple[str, ...] = ()
-    """The fields that hold the text and the labels."""
+    """The field that holds the text or the words, and then those that hold labels."""
+    has_words: bool = False
+    """It is one sentence, as a list of words."""
+    row: Row | None = None
     arrow: tuple[Any, int] | None = None
     """For a Parquet row, its batch and its number there."""
+    problem: str | None = None
+    """Why it could not be read."""
 
 
 def records_of(source: Any) -> list[Record]:
     """One record for a document that was one, or one a sentence; otherwise none."""
     return source if isinstance(source, list) else []
+
+
+def problems_of(source: Any) -> list[str]:
+    """What could not be read of a document's records or rows, each with its place."""
+    if isinstance(source, TableOrigin):
+        return [row.problem for rows in source.sentences for row in rows if row.problem]
+    return [record.problem for record in records_of(source) if record.problem]

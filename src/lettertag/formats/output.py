@@ -21,13 +21,20 @@ from lettertag.text.schemes import Scheme
 log = logging.getLogger(__name__)
 
 
-def _scheme_named(name: str) -> Scheme:
+def scheme_named(name: str) -> Scheme:
     scheme = {"IOB2": "BIO", "IOBES": "BIOES", "BILUO": "BILOU"}.get(name.upper(), name.upper())
     if scheme not in get_args(Scheme):
         raise LettertagError(
             f"Unknown scheme {name!r}. Choose from: {', '.join(get_args(Scheme))}."
         )
     return cast(Scheme, scheme)
+
+
+def output_format(target: Path | None, stated: str | None) -> str:
+    name = stated or (format_for_output(target) if target else "jsonl")
+    if name is None:
+        raise LettertagError(f"The name {target} does not tell the format. Give one with --to.")
+    return format_name(name, to_write=True)
 
 
 def _declared(document: Document, predicted: bool) -> Document:
@@ -56,14 +63,20 @@ def write(
             file. By default a tagger's are. False lets them stand as a person's, in their place.
     """
     target = None if path is None or str(path) == "-" else Path(path)
-    name = format or (format_for_output(target) if target else "jsonl")
-    if name is None:
-        raise LettertagError(f"The name {target} does not tell the format. Give one with --to.")
-    name = format_name(name, to_write=True)
-    form = FORMATS[name]
-    options = WriteOptions(scheme=_scheme_named(scheme))
     if predicted is not None:
         documents = (_declared(document, predicted) for document in documents)
+    options = WriteOptions(scheme=scheme_named(scheme))
+    return write_as(output_format(target, format), documents, target, options, overwrite)
+
+
+def write_as(
+    name: str,
+    documents: Iterable[Document],
+    target: Path | None,
+    options: WriteOptions,
+    overwrite: bool,
+) -> Notes:
+    form = FORMATS[name]
     if form.to_text:
         # In JSON, this spelling of a lone surrogate is also its proper escape.
         chunks = (

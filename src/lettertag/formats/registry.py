@@ -13,14 +13,17 @@ from lettertag.formats.conll.reader import read_columns
 from lettertag.formats.conll.writer import write_columns
 from lettertag.formats.docbin import is_docbin, read_docbin, write_docbin
 from lettertag.formats.options import WriteOptions
-from lettertag.formats.parquet.reader import is_parquet, read_parquet, write_parquet
+from lettertag.formats.parquet.reader import is_parquet, read_parquet
+from lettertag.formats.parquet.writer import write_parquet
 from lettertag.formats.plain_text import read_text
 from lettertag.formats.records import writers
 from lettertag.formats.records.json_stream import json_records
+from lettertag.formats.records.label_studio import write_label_studio
 from lettertag.formats.records.reader import read_records
 from lettertag.formats.source import Source
 from lettertag.formats.table.reader import read_table
 from lettertag.formats.table.writer import write_table
+from lettertag.inputs import suffix_of
 from lettertag.text.document import Document
 
 
@@ -50,7 +53,7 @@ FORMATS = {
     "tokens": Format(_read_json, (), writers.write_tokens),
     "doccano": Format(_read_json, (), writers.write_doccano),
     "prodigy": Format(_read_json, (), writers.write_prodigy),
-    "label-studio": Format(_read_json, (), writers.write_label_studio),
+    "label-studio": Format(_read_json, (), write_label_studio),
     "brat": Format(read_brat, to_path=write_brat, recognises=is_brat),
     "parquet": Format(read_parquet, (".parquet",), to_path=write_parquet, recognises=is_parquet),
     "spacy": Format(read_docbin, (".spacy",), to_path=write_docbin, recognises=is_docbin),
@@ -70,5 +73,5 @@ def format_name(name: str, *, to_write: bool = False) -> str:
 
 
 def format_for_output(path: Path) -> str | None:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = suffix_of(path)
     return next((name for name, form in FORMATS.items() if suffix in form.suffixes), None)

@@ -2,23 +2,49 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from lettertag.errors import LettertagError
+from lettertag.errors import EmptyInputError, LettertagError, place
+from lettertag.formats import file_kinds
 from lettertag.formats.notes import Notes
 from lettertag.formats.options import ReadOptions
-from lettertag.inputs import STANDARD_INPUT, open_bytes
+from lettertag.inputs import STANDARD_INPUT, is_pipe, open_bytes, suffix_of
 from lettertag.limits import MAX_DOCUMENT_CHARS, MAX_RECORD_CHARS, MAX_WHOLE_BYTES, TOO_LONG
+from lettertag.pauses import Pump
 
 BLOCK_BYTES = 1 << 20
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
-def _read_blocks(path: Path) -> Iterator[bytes]:
+def _read_blocks(path: Path, *, whole: bool) -> Iterator[bytes]:
     with open_bytes(path) as file:
-        yield from iter(lambda: file.read(BLOCK_BYTES), b"")
+        read = file.read if whole else file.read1
+        yield from iter(lambda: read(BLOCK_BYTES), b"")
+
+
+def _open(path: Path, *, eager: bool) -> tuple[bytes, Iterator[bytes], bool]:
+    """An input's beginning, the rest, and whether the beginning is all of it.
+
+    The beginning is a block with a whole line in it. With `eager`, it may be what a pipe gave
+    before it paused.
+    """
+    pump = Pump(_read_blocks(path, whole=False)) if eager and is_pipe(path) else None
+    blocks = chain.from_iterable(pump.bursts()) if pump else _read_blocks(path, whole=True)
+    head, has_line, is_all = bytearray(), False, False
+    while not (has_line or is_all) and len(head) <= MAX_DOCUMENT_CHARS:
+        wanted, is_all = len(head) + BLOCK_BYTES, False
+        for block in pump.burst() if pump else blocks:
+            head += block
+            has_line |= b"\n" in block
+            if len(head) >= wanted:
+                break
+        else:
+            is_all = pump.is_done if pump else True
+    return bytes(head), blocks, is_all
 
 
 class Source:
@@ -27,18 +53,17 @@ class Source:
     def __init__(self, path: Path | str, options: ReadOptions, notes: Notes) -> None:
         self.path, self.options, self.notes = Path(path), options, notes
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
-        self._rest = iter(()) if isinstance(path, str) or path.is_dir() else _read_blocks(path)
-        self.head_bytes = block = next(self._rest, b"")
-        while block and b"\n" not in block and len(self.head_bytes) <= MAX_DOCUMENT_CHARS:
-            self.head_bytes += (block := next(self._rest, b""))
-        self.is_short = len(block) < BLOCK_BYTES
-        """Whether the head is the whole input."""
+        is_file = not (isinstance(path, str) or path.is_dir())
+        opened = _open(self.path, eager=options.mark_bad) if is_file else (b"", iter(()), True)
+        self.head_bytes, self._rest, self.is_short = opened
+        """`is_short` says whether the head is the whole input."""
+        self._has_bad_bytes = False
         self.division = ""
         """How plain text was divided into documents, once that is known."""
 
     @property
     def suffix(self) -> str:
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return suffix_of(self.path)
 
     @property
     def has_byte_order_mark(self) -> bool:
@@ -46,6 +71,28 @@ class Source:
 
     def error(self, line: int | None, message: str) -> LettertagError:
         return LettertagError.at(self.name, line, message)
+
+    def empty(self, message: str) -> LettertagError:
+        return EmptyInputError(f"{self.name}: {message}")
+
+    def bad_item(self, line: int | None, message: str) -> str:
+        """Raises the error, unless bad items are to be marked. Then it gives the mark."""
+        if not self.options.mark_bad:
+            raise self.error(line, message)
+        return f"{place(self.name, line)}: {message}"
+
+    def bad_bytes_in(self, line: int | None, values: Iterable[object]) -> str | None:
+        """The mark for an item that `keep_bad_bytes` let through."""
+        if self._has_bad_bytes and any(_BAD_BYTE.search(v) for v in values if isinstance(v, str)):
+            return self.bad_item(line, self._wrong_encoding)
+        return None
+
+    @property
+    def _wrong_encoding(self) -> str:
+        return (
+            f"this is not {self.options.encoding or 'utf-8'} text. State the file's encoding, "
+            "as in --encoding cp1252, latin-1 or utf-16."
+        )
 
     def note(self, kind: str, line: int | None, detail: str = "") -> None:
         self.notes.add(kind, self.name, line, detail)
@@ -75,7 +122,12 @@ class Source:
     @cached_property
     def head(self) -> str:
         """The text of the first megabyte, or of the first line if that is longer."""
-        return next(self._decode(iter([self.head_bytes]))).removeprefix("\ufeff")
+        if problem := file_kinds.other_kind(self.head_bytes, self.suffix):
+            raise self.error(None, problem)
+        head = next(self._decode(iter([self.head_bytes]), True)).removeprefix("\ufeff")
+        if problem := file_kinds.not_text(head[:1000]):
+            raise self.error(1, problem)
+        return head
 
     @cached_property
     def head_lines(self) -> list[str]:
@@ -84,8 +136,13 @@ class Source:
         is_cut = len(lines) > 2000 or (not self.is_short and len(lines) > 1)
         return lines[:-1] if is_cut else lines
 
-    def text_blocks(self) -> Iterator[str]:
-        blocks = self._decode(chain(self.byte_blocks(), [b""]))
+    def text_blocks(self, *, keep_bad_bytes: bool = False) -> Iterator[str]:
+        """
+        Args:
+            keep_bad_bytes: For a reader that asks `bad_bytes_in` about each item.
+        """
+        self.head  # noqa: B018  It refuses what is not text.
+        blocks = self._decode(chain(self.byte_blocks(), [b""]), keep_bad_bytes)
         yield next(blocks).removeprefix("\ufeff")
         yield from blocks
 
@@ -119,22 +176,22 @@ class Source:
         if last := "".join(unfinished):
             yield f"{last}\n"
 
-    def _decode(self, blocks: Iterator[bytes]) -> Iterator[str]:
+    def _decode(self, blocks: Iterator[bytes], keep_bad_bytes: bool) -> Iterator[str]:
         encoding = self.options.encoding or "utf-8"
         try:
             "".encode(encoding)
         except (LookupError, ValueError) as error:
             raise LettertagError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from error
-        decoder, n_lines = codecs.getincrementaldecoder(encoding)(), 0
+        errors = "surrogateescape" if keep_bad_bytes and self.options.mark_bad else "strict"
+        decoder, n_lines = codecs.getincrementaldecoder(encoding)(errors), 0
         for block in blocks:
             try:
                 text = decoder.decode(block, final=not block)
             except UnicodeError as error:
                 before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
-                raise self.error(
-                    n_lines + before.count(b"\n") + 1,
-                    f"this is not {encoding} text. State the file's encoding, as in "
-                    "--encoding cp1252, latin-1 or utf-16.",
-                ) from error
+                line = n_lines + before.count(b"\n") + 1
+                raise self.error(line, self._wrong_encoding) from error
+            if errors != "strict" and not (self._has_bad_bytes or text.isascii()):
+                self._has_bad_bytes = bool(_BAD_BYTE.search(text))
             n_lines += text.count("\n")
             yield text

@@ -1,35 +1,32 @@
-"""Finding the spans of much raw text on all cores. Threads would queue for the interpreter."""
+"""Tagging much raw text on all cores. Threads would queue for the interpreter."""
 
 import multiprocessing
-import os
 import signal
 import sys
-import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from contextlib import contextmanager, nullcontext
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
+from typing import cast
 
 from lettertag.errors import LettertagError
 from lettertag.runtime import batching
 from lettertag.runtime.tagger import Tagger
 from lettertag.text.annotation import Annotation
 from lettertag.text.document import Document
+from lettertag.workers import follow_parent
 
 _GROUP_CHARS = 150_000
+_START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # A fork has the model open.
 _worker: dict[str, Tagger] = {}
 
 
-def _end_with_parent() -> None:
-    """If it is killed, nothing else would tell a worker."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
 def _start_worker(tagger: Tagger) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C does.
+    follow_parent()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     _worker["tagger"] = tagger
 
 
@@ -37,7 +34,9 @@ def _annotate(texts: list[str]) -> list[Annotation | None]:
     return [document.annotation for document in _worker["tagger"].tag_many(texts)]
 
 
-def tag_raw(tagger: Tagger, documents: Iterable[Document], processes: int) -> Iterator[Document]:
+def _tag_raw(
+    tagger: Tagger, pool: Executor, processes: int, documents: Iterable[Document]
+) -> Iterator[Document]:
     """Only labels come back from the workers. Words are dear to send, and seldom needed."""
     waiting: deque[list[Document]] = deque()
 
@@ -46,16 +45,28 @@ def tag_raw(tagger: Tagger, documents: Iterable[Document], processes: int) -> It
             waiting.append(group)
             yield [document.text for document in group]
 
-    # A fork starts at once, with the model open.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = partial(
-        ProcessPoolExecutor, mp_context=context, initializer=_start_worker, initargs=(tagger,)
-    )
+    left_open = cast(Executor, nullcontext(pool))
+    for found in batching.ordered_map(_annotate, texts(), processes, lambda _: left_open):
+        for document, annotation in zip(waiting.popleft(), found, strict=True):
+            yield document.with_annotation(annotation, tagger.tokenizer.split)
+
+
+@contextmanager
+def in_bulk(
+    tagger: Tagger, processes: int
+) -> Iterator[Callable[[Iterable[Document]], Iterator[Document]]]:
+    """Gives a function like `tagger.tag_afresh`. Processes start once it is given much text."""
+
+    def tag(documents: Iterable[Document]) -> Iterator[Document]:
+        for is_split, run in groupby(documents, attrgetter("presplit")):
+            way = tagger.tag_afresh if is_split else partial(_tag_raw, tagger, pool, processes)
+            yield from way(run)
+
     _worker["tagger"] = tagger  # Little text is tagged in this process.
+    context = multiprocessing.get_context(_START_METHOD)
     try:
-        for found in batching.ordered_map(_annotate, texts(), processes, pool):
-            for document, annotation in zip(waiting.popleft(), found, strict=True):
-                yield document.with_annotation(annotation, tagger.tokenizer.split)
+        with ProcessPoolExecutor(processes, context, _start_worker, (tagger,)) as pool:
+            yield tag
     except BrokenExecutor as error:
         raise LettertagError(
             "A tagging process was killed, perhaps for want of memory. Give fewer --threads."

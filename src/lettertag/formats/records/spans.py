@@ -32,7 +32,7 @@ def usual_unit(key: str, spans: list[Any]) -> OffsetUnit:
     return "utf-16" if is_doccano else "code-points"
 
 
-def parse_spans(source: Source, line: int, spans: Any) -> list[Marked]:
+def parse_spans(source: Source, line: int | None, spans: Any) -> list[Marked]:
     marks = []
     for span in msgspec.convert(spans, list[_Span | tuple[int, int, str]], strict=False):
         if isinstance(span, tuple):

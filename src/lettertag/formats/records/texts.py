@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
+from lettertag.errors import LettertagError
 from lettertag.formats import names
 from lettertag.formats.offsets import Marked, OffsetReader
 from lettertag.formats.options import OffsetUnit
@@ -39,6 +40,11 @@ def _author(fields: dict[str, Any], marks: list[Marked]) -> Author:
     return "model" if is_scored and not is_reviewed else "person"
 
 
+def _is_missing(value: Any) -> bool:
+    """Null, or the NaN that pandas puts in an empty cell."""
+    return value is None or value != value
+
+
 def _task_of(fields: dict[str, Any]) -> str | None:
     """For a submitted annotation from Prodigy, or in Label Studio's JSON-MIN or CSV."""
     if "answer" in fields and "_input_hash" in fields:
@@ -48,7 +54,7 @@ def _task_of(fields: dict[str, Any]) -> str | None:
 
 def checked_keys(
     source: Source,
-    line: int,
+    line: int | None,
     fields: Iterable[str],
     choice: str | int | None,
     usual: tuple[str, ...],
@@ -65,15 +71,15 @@ class TextRecords:
         self._source, self._options = source, source.options
         self._reader = OffsetReader(source)
         self._keeps_all = self._options.keep_unlabelled or self._options.ignore_labels
+        self._first_keys: set[str] = set()
+        self._first_text_key = ""
 
-    def read(self, records: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Document]:
+    def read(self, records: Iterable[Record]) -> Iterator[Document]:
         # Some exports have a record for each annotator of a task, anywhere in the file.
         tasks: dict[tuple[str, str], Document] = {}
-        for line, fields in records:
-            try:
-                document = self._document(line, fields)
-            except (msgspec.ValidationError, UnicodeError) as error:
-                raise self._source.error(line, f"{error}. {SPAN_SHAPES}") from error
+        for record in records:
+            line, fields = record.line, record.fields
+            document = self._document_or_mark(record)
             if document is None:
                 continue
             task = _task_of(fields)
@@ -87,11 +93,29 @@ class TextRecords:
         yield from tasks.values()
         self._reader.filter.note_unused()
 
-    def _document(self, line: int, fields: dict[str, Any]) -> Document | None:
+    def _document_or_mark(self, record: Record) -> Document | None:
+        try:
+            if not record.problem:
+                return self._document(record)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            record.problem = self._source.bad_item(record.line, f"{error}. {SPAN_SHAPES}")
+        except LettertagError as error:
+            if not self._options.mark_bad:
+                raise
+            record.problem = str(error)
+        return Document("", file=self._source.name, line=record.line, source=[record])
+
+    def _document(self, record: Record) -> Document | None:
         """None for a task that is skipped."""
+        line, fields = record.line, record.fields
         source, is_task = self._source, is_label_studio_task(fields)
         holder = fields["data"] if is_task else fields
         text_key = self._text_key(holder, line, any_name=is_task)
+        text = holder.get(text_key)
+        if not isinstance(text, str) and not _is_missing(text):
+            record.content_keys = (text_key,)
+            found = f"{type(text).__name__} {str(text)[:40]!r}"
+            raise source.error(line, f"expected text in {text_key!r}, found the {found}. Mend it.")
         spans_key = None if is_task else self._spans_key(fields, line)
         marks: list[Marked] | None = None
         unit: OffsetUnit = "code-points"
@@ -110,19 +134,20 @@ class TextRecords:
                 marks = []
             if marks is None and (is_task or is_rejected) and not self._keeps_all:
                 return None
-        document = self._build(line, holder[text_key] or "", fields, marks, unit)
+        document = self._build(line, text if isinstance(text, str) else "", fields, marks, unit)
         keys = (
             text_key,
             spans_key or "",
             *("sentences", "nested_spans", "set_aside", "unknown"),
             *["tokens"] * ("answer" in fields),
         )
-        document.source = [Record(fields, _TASK_KEYS if is_task else keys)]
+        record.content_keys = (text_key, *_TASK_KEYS) if is_task else keys
+        document.source = [record]
         return document
 
     def _build(
         self,
-        line: int,
+        line: int | None,
         text: str,
         fields: dict[str, Any],
         marks: list[Marked] | None,
@@ -147,22 +172,27 @@ class TextRecords:
             text, marks, line, unit, sentences=sentences, unknown=sorted(unknown), author=author
         )
 
-    def _text_key(self, holder: dict[str, Any], line: int, *, any_name: bool) -> str:
+    def _text_key(self, holder: dict[str, Any], line: int | None, *, any_name: bool) -> str:
         choice = self._options.content_column
+        # Some programs leave out a field that is null.
+        if self._first_keys > holder.keys() and self._first_text_key not in holder:
+            return self._first_text_key
         found = checked_keys(self._source, line, holder, choice, _TEXT_KEYS)
         if any_name and choice is None:
             texts = [key for key, value in holder.items() if isinstance(value, str)]
             found += texts if len(texts) == 1 else []
-        for key in found:
-            if isinstance(holder[key], str | None):
-                return key
+        filled = [key for key in found if isinstance(holder[key], str)]
+        for key in filled or [key for key in found if key != "data" or holder[key] is None]:
+            if not self._first_keys:
+                self._first_keys, self._first_text_key = set(holder), key
+            return key
         raise self._source.error(
             line,
             f"found no text among the fields {list(holder)[:20]}. "
             "Call it `text`, or name its field with --text-column.",
         )
 
-    def _spans_key(self, fields: dict[str, Any], line: int) -> str | None:
+    def _spans_key(self, fields: dict[str, Any], line: int | None) -> str | None:
         found = checked_keys(self._source, line, fields, self._options.tag_column, names.SPANS)
         if self._options.tag_column is not None:
             return found[0]
@@ -170,7 +200,9 @@ class TextRecords:
         lists = (key for key in found if isinstance(fields[key], list))
         return next((key for key in lists if not isinstance([*fields[key], 0][0], str)), None)
 
-    def _own_sentences(self, line: int, text: str, fields: dict[str, Any]) -> list[Sentence] | None:
+    def _own_sentences(
+        self, line: int | None, text: str, fields: dict[str, Any]
+    ) -> list[Sentence] | None:
         """The words that our own JSON Lines lists beside the text."""
         listed = fields.get("sentences")
         if not (isinstance(listed, list) and listed and isinstance(listed[0], dict)):

@@ -1,5 +1,6 @@
 """Finding a table's header and separator."""
 
+import contextlib
 import csv
 import re
 from collections.abc import Iterator
@@ -28,11 +29,84 @@ class Header(NamedTuple):
 
 def _readings(line: int, text: str) -> Iterator[Header]:
     """The line as a header under each separator, the commonest first."""
-    text = text[:10_000].replace("\r", " ")
+    text = text[:100_000].replace("\r", " ")
     for delimiter in sorted(_DELIMITERS, key=text.count, reverse=True):
         row = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
         cells = tuple(unguard(cell.strip()) for cell in row)
         yield Header(line, delimiter, cells, f"{delimiter} " in text)
+
+
+def _is_prose(cell: str) -> bool:
+    return cell.count(" ") > 3 or (" " in cell and cell.endswith((".", "!", "。")))
+
+
+def _is_data(cells: tuple[str, ...]) -> bool:
+    """As opposed to the names of columns."""
+    return any(
+        cell.isdigit() or _is_prose(cell) or (parse_tag(cell) or "  ")[1].strip() for cell in cells
+    )
+
+
+def _numbered(delimiter: str, width: int, named: dict[int, str] | None = None) -> Header:
+    cells = tuple((named or {}).get(at, f"column_{at + 1}") for at in range(width))
+    return Header(0, delimiter, cells, False)
+
+
+def _regular_rows(lines: list[str], delimiter: str, width: int) -> list[list[str]] | None:
+    """The lines as rows, with or without regard to quotation marks, if most are of this width."""
+    quoted: list[list[str]] = []
+    with contextlib.suppress(csv.Error):
+        quoted.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    for rows in quoted, [line.split(delimiter) for line in lines]:
+        filled = [row for row in rows if "".join(row).strip()]
+        fitting = [row for row in filled if len(row) >= width and not any(row[width:])]
+        if len(fitting) >= 0.6 * len(filled) > 0:
+            return fitting
+    return None
+
+
+def _heads_a_table(source: Source, header: Header, is_table: bool) -> bool:
+    """As opposed to being a line of prose that has such words between its commas."""
+    holds_texts = not names.find(header.names, names.WORDS)
+    if any(map(_is_prose, header.names)) and not is_table:
+        return False
+    if header.line > 1 and holds_texts and source.options.ignore_labels and not is_table:
+        return bool(source.options.content_column)  # The lines above would go untagged.
+    below = source.head_lines[header.line : header.line + SAMPLE_ROWS]
+    if not any(map(str.strip, below)):
+        return is_table or not source.is_short
+    return _regular_rows(below, header.delimiter, len(header.names)) is not None
+
+
+def _stands_below_titles(source: Source, header: Header) -> bool:
+    """As opposed to being a row that happens to have a column's name in one cell."""
+    above = (line.rstrip(header.delimiter) for line in source.head_lines[: header.line - 1])
+    are_titles = not _regular_rows(list(above), header.delimiter, len(header.names))
+    return len(header.names) > 1 and are_titles and _heads_a_table(source, header, True)
+
+
+def _of_texts(source: Source, lines: list[str]) -> Header | None:
+    """For a table with no header, in which just one column holds prose."""
+    if not lines or not source.options.ignore_labels:
+        return None
+    for first in _readings(0, lines[0]):
+        # A table of one column is read as if tabs divided it.
+        width = lines[0].count("\t") + 1 if first.delimiter == "\t" else len(first.names)
+        is_usual = first.delimiter == "\t" or (source.suffix != ".tsv" and width > 1)
+        if (
+            is_usual
+            and _is_data(first.names)
+            and (rows := _regular_rows(lines, first.delimiter, width))
+        ):
+            prose = [
+                at for at in range(width) if 2 * sum(" " in r[at].strip() for r in rows) > len(rows)
+            ]
+            if source.options.content_column is not None:
+                return _numbered(first.delimiter, width)
+            return (
+                _numbered(first.delimiter, width, {prose[0]: "text"}) if len(prose) == 1 else None
+            )
+    return None
 
 
 def find_header(source: Source, *, is_table: bool) -> Header | None:
@@ -41,6 +115,7 @@ def find_header(source: Source, *, is_table: bool) -> Header | None:
     Args:
         is_table: The file is known to be a table, so one familiar name on its first line will do.
     """
+    lines = [line for line in source.head_lines[:SAMPLE_ROWS] if line.strip(" \t,;")]
     choice, fallback = str(source.options.content_column or ""), None
     for line, text in enumerate(source.head_lines[: 30 if is_table else 6], 1):
         for header in _readings(line, text):
@@ -51,13 +126,17 @@ def find_header(source: Source, *, is_table: bool) -> Header | None:
             else:
                 has_content = bool(names.find(cells, _CONTENT)) or bool(choice and len(cells) > 1)
                 is_certain = has_content and len(set(names.find(cells, _KNOWN))) > 1
-            if is_certain:
+            if is_certain and choice.isdigit() and _is_data(cells):
+                return _numbered(header.delimiter, len(cells))
+            if is_certain and (
+                (is_table and line == 1) or _heads_a_table(source, header, is_table)
+            ):
                 return header
-            if has_content and is_table and line == 1 and not parse_tag(cells[-1]):
-                fallback = fallback or header
+            if has_content and is_table and not (fallback or parse_tag(cells[-1])):
+                fallback = header if line == 1 or _stands_below_titles(source, header) else None
         if not is_table and any(map(parse_tag, text.split()[1:][-1:])):
             break  # These are words with their tags already.
-    return fallback or _implied_header(source)
+    return fallback or _implied_header(lines) or (_of_texts(source, lines) if is_table else None)
 
 
 def _of_sentences(lines: list[str]) -> Header | None:
@@ -70,15 +149,12 @@ def _of_sentences(lines: list[str]) -> Header | None:
             tags = " ".join(columns[tag]).split()
             are_tags = sum(map(bool, map(parse_tag, tags))) > 0.7 * len(tags)
             if are_tags and are_spaced(zip(columns[word], columns[tag], strict=True)):
-                named = {word: "words", tag: "tags"}
-                cells = tuple(named.get(at, f"column_{at + 1}") for at in range(len(columns)))
-                return Header(0, delimiter, cells, False)
+                return _numbered(delimiter, len(columns), {word: "words", tag: "tags"})
     return None
 
 
-def _implied_header(source: Source) -> Header | None:
+def _implied_header(lines: list[str]) -> Header | None:
     """Rows of exactly a word and a span tag, or a sentence and its tags, need no header."""
-    lines = [line for line in source.head_lines[:SAMPLE_ROWS] if line.strip(" \t,;")]
     if any(" O" in line or "O " in line for line in lines) and (header := _of_sentences(lines)):
         return header
     for delimiter in "\t,;":

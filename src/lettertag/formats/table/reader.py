@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from lettertag.formats import names
-from lettertag.formats.records.reader import Numbered, read_records
+from lettertag.formats.origins import Record
+from lettertag.formats.records.reader import read_records
 from lettertag.formats.records.spaced import SAMPLE_ROWS, are_spaced
 from lettertag.formats.source import Source
 from lettertag.formats.table.header import Header, find_header
-from lettertag.formats.table.rows import read_rows, sample_columns
+from lettertag.formats.table.rows import read_rows, sample_columns, table_of
 from lettertag.formats.table.word_rows import WordTable
 from lettertag.text.document import Document
 
@@ -36,6 +37,9 @@ def read_table(source: Source) -> Iterator[Document]:
         )
     tag = _column(source, header, source.options.tag_column, names.TAGS)
     sample = sample_columns(source, header)
+    text = _column(source, header, None, names.TEXTS)
+    if source.options.content_column is None and text is not None and text != word:
+        word = text if _text_wins(sample[word], sample[text]) else word
     words, tags = list(filter(None, sample[word])), [] if tag is None else sample[tag]
     are_lists = sum(len(w) > 3 and w.lstrip('"')[:1] == "[" for w in words) > len(words) / 2
     are_texts = sum(" " in cell for cell in words) > len(words) / 4
@@ -50,6 +54,17 @@ def read_table(source: Source) -> Iterator[Document]:
     return read_records(
         source, _records(source, header, word, lists | {word} if are_lists else lists)
     )
+
+
+def _text_wins(words: list[str], texts: list[str]) -> bool:
+    """Beside a column of texts, one called `tokens` may well hold their number, or an id."""
+    if any(cell[:1] == "[" or " " in cell for cell in words):
+        return False
+    if all(not cell or cell.replace(".", "").isdigit() for cell in words):
+        return True
+    # A table of words may repeat each word's sentence beside it.
+    are_prose = 2 * sum(" " in cell for cell in texts) > len(texts)
+    return are_prose and 2 * len(set(texts)) > len(texts)
 
 
 def _column(
@@ -76,11 +91,14 @@ def _parse_list(cell: str) -> Any:
     return cell
 
 
-def _records(
-    source: Source, header: Header, word: int, lists: set[int | None]
-) -> Iterator[Numbered]:
-    keys = [f"{n}_{at + 1}" if n in header.names[:at] else n for at, n in enumerate(header.names)]
-    for line, row in read_rows(source, header, word, one_word_a_row=False):
-        cells = [_parse_list(c) if n in lists and c[:1] == "[" else c for n, c in enumerate(row)]
-        if cells:
-            yield line, dict(zip(keys, cells, strict=True))
+def _records(source: Source, header: Header, word: int, lists: set[int | None]) -> Iterator[Record]:
+    table = table_of(source, header)
+    for row in read_rows(source, header, table, word, one_word_a_row=False):
+        cells = [
+            _parse_list(c) if n in lists and c[:1] == "[" else c for n, c in enumerate(row.cells)
+        ]
+        fields = dict(zip(table.names, cells, strict=False))
+        if row.problem and (beyond := cells[len(table.names) :]):
+            fields["more_cells"] = beyond
+        problem = row.problem or source.bad_bytes_in(row.line, row.cells)
+        yield Record(fields, row.line, row=row, problem=problem)

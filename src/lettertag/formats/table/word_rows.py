@@ -5,11 +5,12 @@ from functools import partial
 from itertools import pairwise
 
 from lettertag.formats import names
-from lettertag.formats.origins import TableLayout, TableOrigin
+from lettertag.formats.origins import Row, TableLayout, TableOrigin
 from lettertag.formats.source import Source
 from lettertag.formats.split_words import Found, documents_from
+from lettertag.formats.table.cells import unguard
 from lettertag.formats.table.header import Header
-from lettertag.formats.table.rows import read_rows
+from lettertag.formats.table.rows import read_rows, table_of
 from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.text.annotation import Author
 from lettertag.text.document import Document
@@ -38,7 +39,7 @@ class WordTable:
             and _stays_the_same(sample[at])
         ]
         self._has_documents, self._id_columns = bool(documents), documents + sentences[:1]
-        self._layout = TableLayout(header.names, header.delimiter, word, tag, not sentences)
+        self._layout = TableLayout(table_of(source, header), word, tag, not sentences)
 
     def read(self) -> Iterator[Document]:
         origin = partial(TableOrigin, self._layout)
@@ -50,34 +51,36 @@ class WordTable:
 
     def _found(self) -> Iterator[Found]:
         source, layout, columns = self._source, self._layout, self._id_columns
-        sentence: list[list[str]] = []
-        ids = new_ids = [""] * len(columns)
-        first_line, starts_document = 0, True
-        for line, row in read_rows(source, self._header, layout.word, one_word_a_row=True):
-            if row:  # An id may stand on a sentence's first row only.
-                new_ids = [row[at].strip() or old for at, old in zip(columns, ids, strict=True)]
-            if sentence and (new_ids != ids or (not row and layout.blank_rows)):
-                yield self._sentence(sentence, first_line), starts_document, sentence
+        sentence: list[Row] = []
+        ids = [""] * len(columns)
+        starts_document = True
+        for row in read_rows(source, self._header, layout.table, layout.word, one_word_a_row=True):
+            # An id may stand on a sentence's first row only.
+            new_ids = [row.cells[at].strip() or old for at, old in zip(columns, ids, strict=True)]
+            is_apart = (
+                row.before and layout.blank_rows and not all("".join(c).strip() for c in row.before)
+            )
+            if sentence and (new_ids != ids or is_apart):
+                yield self._sentence(sentence), starts_document, sentence
                 sentence, starts_document = [], not self._has_documents
             starts_document |= new_ids[:1] != ids[:1]
             ids = new_ids
-            if row:
-                first_line = first_line if sentence else line
-                sentence.append(row)
-                if len(sentence) > MAX_DOCUMENT_CHARS // 2:
-                    raise source.error(first_line, f"the sentence that starts here {TOO_LONG}")
+            sentence.append(row)
+            if len(sentence) > MAX_DOCUMENT_CHARS // 2:
+                raise source.error(sentence[0].line, f"the sentence that starts here {TOO_LONG}")
         if sentence:
-            yield self._sentence(sentence, first_line), starts_document, sentence
+            yield self._sentence(sentence), starts_document, sentence
 
-    def _sentence(self, rows: list[list[str]], line: int) -> Sentence:
-        word, tag = self._layout.word, self._layout.tag
-        words = [row[word].strip(" ") or row[word] for row in rows]
-        for at, cell in enumerate(words, line):
+    def _sentence(self, rows: list[Row]) -> Sentence:
+        word, tag, line = self._layout.word, self._layout.tag, rows[0].line
+        words = [unguard(row.cells[word].strip(" ") or row.cells[word]) for row in rows]
+        for row, cell in zip(rows, words, strict=True):
             if "\n" in cell and self._header.delimiter in cell:
-                raise self._source.error(at, 'a quotation mark is not closed. Write one as """".')
-        tags = (
-            [] if tag is None or self._source.options.ignore_labels else [row[tag] for row in rows]
-        )
+                problem = 'a quotation mark is not closed. Write one as """".'
+                row.problem = self._source.bad_item(row.line, problem)
+        tags = []
+        if tag is not None and not self._source.options.ignore_labels:
+            tags = [unguard(row.cells[tag]) for row in rows]
         if tags and not "".join(tags).strip():
             self._source.note("sentences that nobody has labelled", line)
             tags = []

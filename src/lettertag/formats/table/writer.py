@@ -1,26 +1,35 @@
-"""Writing CSV and TSV."""
+"""Writing CSV and TSV. A table's own cells come back as they were; what we bring is guarded."""
 
 import csv
-import io
-from collections.abc import Iterable, Iterator
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from lettertag.errors import LettertagError
-from lettertag.formats import losses
+from lettertag.formats import losses, names
 from lettertag.formats.options import WriteOptions
-from lettertag.formats.origins import TableLayout, TableOrigin, records_of
+from lettertag.formats.origins import Record, Row, Table, TableOrigin, records_of
+from lettertag.formats.records.fields import Fields, file_field, merged, own_fields
 from lettertag.formats.records.json_stream import to_json
-from lettertag.formats.records.writers import merged, other_fields, own_fields
 from lettertag.formats.table.cells import guard, guard_unless_number
 from lettertag.text.document import Document
 
-Row = list[str]
+Cells = list[str]
+_MOST_HELD_BYTES = 50_000_000
 
 
-def format_rows(rows: Iterable[Row], delimiter: str = ",") -> str:
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(rows)
-    return text.getvalue()
+class _Echo:
+    def write(self, line: str) -> str:
+        return line
+
+
+def format_rows(
+    rows: Iterable[Cells], delimiter: str = ",", line_end: str = "\r\n"
+) -> Iterator[str]:
+    # With any other line end, the writer would leave a cell's own CR or LF unquoted.
+    write_row = csv.writer(_Echo(), delimiter=delimiter, lineterminator="\r\n").writerow
+    return (write_row(row)[:-2] + line_end for row in rows)
 
 
 def write_table(
@@ -28,27 +37,41 @@ def write_table(
 ) -> Iterator[str]:
     """A table that was read keeps its shape, and tagged records stay one a row. Anything else is
     written one word a row."""
-    first, documents = losses.peek(documents, 100_000)
+    first, documents = losses.peek(documents, 0)
     origin = first[0].source if first else None
+    own_row = next((record.row for record in records_of(origin)), None)
+    table, is_same = None, False
     if isinstance(origin, TableOrigin):
-        if delimiter != "\t" and origin.layout.delimiter != "\t":
-            delimiter = origin.layout.delimiter
-        tables = _same_table(documents, options, origin.layout, losses.is_prediction(first[0]))
-    elif records_of(origin) and losses.is_prediction(first[0]) and not first[0].presplit:
-        tables = _record_rows(first, documents, options)
+        table, is_same = origin.layout.table, True
+        rows = _same_table(table, _tagged_words(documents, options), options)
+    elif first and losses.is_prediction(first[0]) and own_row and not options.names_files:
+        table, is_same = own_row.table, True
+        rows = _same_table(table, _tagged_rows(documents, options), options)
+    elif (
+        first
+        and (own_row or losses.is_one_record(first[0], options))
+        and losses.is_prediction(first[0])
+    ):
+        table, rows = own_row.table if own_row else None, _record_rows(documents, options)
     else:
-        tables = _word_rows(documents, options, delimiter)
-    return (format_rows(rows, delimiter) for rows in tables)
+        rows = _word_rows(documents, options, delimiter)
+    if table is None:
+        yield from format_rows(rows, delimiter)
+        return
+    yield "\ufeff" * table.has_byte_order_mark
+    yield from (title + table.line_end for title in table.titles if is_same)
+    yield from format_rows(rows, "\t" if delimiter == "\t" else table.csv_delimiter, table.line_end)
 
 
 def _word_rows(
     documents: Iterable[Document], options: WriteOptions, delimiter: str
-) -> Iterator[list[Row]]:
-    yield [["document_id", "sentence_id", "word", "tag"]]
+) -> Iterator[Cells]:
+    yield [*["file"] * options.names_files, "document_id", "sentence_id", "word", "tag"]
     n_sentences = 0
     for number, document in enumerate(documents, 1):
         losses.note_word_format_losses(document, options)
         losses.note_lost_extras(document, options, keeps_fields=False)
+        place = [*map(guard, file_field(document, options).values()), str(number)]
         for sentence in document.sentences:
             n_sentences += 1
             words = sentence.words
@@ -57,48 +80,145 @@ def _word_rows(
                 if words != sentence.words:
                     losses.note(options, "sentences with a word or tag changed to fit", document)
             tags = losses.tags_to_write(document, sentence, options) or [""] * len(words)
-            pairs = zip(words, tags, strict=True)
-            yield [[str(number), str(n_sentences), guard(w), guard(t)] for w, t in pairs]
+            for word, tag in zip(words, tags, strict=True):
+                yield [*place, str(n_sentences), guard(word), guard(tag)]
 
 
-def _same_table(
-    documents: Iterable[Document], options: WriteOptions, layout: TableLayout, predicted: bool
-) -> Iterator[list[Row]]:
-    header, column = list(layout.header), layout.tag
-    if predicted:
-        header = ["original_predicted" if name == "predicted" else name for name in header]
-        header, column = [*header, "predicted"], len(header)
-    yield [list(map(guard, header))]
+_Extended = tuple[Document, Row, dict[str, str]]
+"""A row of a document, and the cells to add to it."""
+
+
+def _same_table(table: Table, rows: Iterator[_Extended], options: WriteOptions) -> Iterator[Cells]:
+    width, current = len(table.names), table
+    added: list[str] | None = None
+
+    def unfilled(passed: Sequence[Cells]) -> Iterator[Cells]:
+        for cells in passed:
+            is_header = bool("".join(cells).strip())
+            yield cells and [*cells, *(name if is_header else "" for name in added or ())]
+
+    for document, row, new in rows:
+        new = new | {
+            name: guard(x) for name, x in file_field(document, options, table.names).items()
+        }
+        if added is None:
+            added = list(new)
+            if table.header:
+                yield [*_renamed(table.header, added), *added]
+        if row.table is not current:
+            if row.table.names != table.names:
+                raise LettertagError(
+                    f"{document.file} has other columns. Write it to another table."
+                )
+            yield from unfilled(current.last_rows)
+            current = row.table
+        yield from unfilled(row.before)
+        yield [*row.cells[:width], *(new.get(name, "") for name in added)]
+    yield from unfilled(current.last_rows)
+
+
+def _renamed(header: Cells, added: list[str]) -> Cells:
+    """A column that has the name of one of ours becomes `original_...`."""
+
+    def spare(name: str) -> str:
+        return spare(f"original_{name}") if name in header else name
+
+    return [spare(name) if name in added else name for name in header]
+
+
+def _failure(row: Row | None, problem: str) -> str:
+    """It stands in place of the labels, with any cells for which the table has no column."""
+    beyond = row.cells[len(row.table.names) :] if row else []
+    return to_json({"error": problem} | ({"more_cells": beyond} if any(beyond) else {}))
+
+
+def _tagged_words(documents: Iterable[Document], options: WriteOptions) -> Iterator[_Extended]:
     for document in documents:
-        if not (isinstance(document.source, TableOrigin) and document.source.layout == layout):
-            raise LettertagError(f"{document.file} has other columns. Write it to another table.")
-        for sentence, kept in zip(document.sentences, document.source.sentences, strict=True):
-            tags = losses.tags_to_write(document, sentence, options)
-            rows = [list(map(guard_unless_number, row)) for row in kept]
+        if not isinstance(origin := document.source, TableOrigin):
+            if document.text:
+                raise LettertagError(
+                    f"{document.file} has other columns. Write it to another table."
+                )
+            continue
+        column = None if losses.is_prediction(document) else origin.layout.tag
+        for tags, rows in zip(
+            losses.tags_by_word(document, options), origin.sentences, strict=True
+        ):
             for number, row in enumerate(rows):
-                row[layout.word] = guard(sentence.words[number])
-                if tags and column is not None:
-                    row[column : column + 1] = [guard(tags[number])]
-            yield [*rows, []] if layout.blank_rows else rows
+                new = {}
+                if tags and column is None:
+                    tag = _failure(row, row.problem) if row.problem else guard(tags[number])
+                    new = {names.PREDICTED if losses.is_prediction(document) else "tag": tag}
+                elif tags and column is not None:
+                    cells = [*row.cells[:column], guard(tags[number]), *row.cells[column + 1 :]]
+                    row = Row(row.table, row.line, cells, row.before)
+                yield document, row, new
 
 
-def _record_rows(
-    first: list[Document], documents: Iterable[Document], options: WriteOptions
-) -> Iterator[list[Row]]:
-    def fields_of(document: Document) -> dict[str, Any]:
-        ours = own_fields(document)
-        if records_of(document.source):
-            del ours["text"]  # It has a column already, under its own name.
-        return merged(other_fields(document, options), ours)
+def _labels(
+    document: Document, options: WriteOptions, shift: int = 0
+) -> Iterator[tuple[Record, Fields]]:
+    """Each of a tagged document's records, with the fields that give its labels."""
+    records = records_of(document.source) or [
+        Record({"text": document.text}, content_keys=("text",))
+    ]
+    if records[0].has_words:
+        for record, tags in zip(records, losses.tags_by_word(document, options), strict=True):
+            yield record, {names.PREDICTED: tags}
+    else:
+        ours = own_fields(document, shift)
+        del ours["text"]  # It has a column already, under its own name.
+        yield records[0], ours
 
-    def cell(value: Any) -> str:
-        text = value if isinstance(value, str) else "" if value is None else to_json(value)
-        return guard_unless_number(text)
 
-    header = list(dict.fromkeys(key for document in first for key in fields_of(document)))
-    yield [list(map(guard, header))]
+def _label_cells(record: Record, labels: Fields) -> dict[str, str]:
+    cells = {name: to_json(value) for name, value in labels.items()}
+    if record.problem:
+        cells[next(iter(cells))] = _failure(record.row, record.problem)
+    return cells
+
+
+def _tagged_rows(documents: Iterable[Document], options: WriteOptions) -> Iterator[_Extended]:
     for document in documents:
-        fields = fields_of(document)
-        for key in fields.keys() - header:
-            losses.note(options, "fields left out, which the first records lack", document, key)
-        yield [[cell(fields.get(key)) for key in header]]
+        for record, labels in _labels(document, options):
+            if record.row is None:
+                raise LettertagError(f"{document.file} is no table. Write it to another file.")
+            yield document, record.row, _label_cells(record, labels)
+
+
+def _brought(value: Any) -> str:
+    return guard_unless_number(
+        value if isinstance(value, str) else "" if value is None else to_json(value)
+    )
+
+
+def _as_cells(document: Document, options: WriteOptions) -> Iterator[dict[str, str]]:
+    is_own = any(record.row for record in records_of(document.source))
+    # Offsets count the apostrophe that keeps a text from being a formula.
+    shift = 0 if is_own else len(_brought(document.text)) - len(document.text)
+    for record, labels in _labels(document, options, shift):
+        if row := record.row:
+            cells = dict(zip(row.table.names, row.cells, strict=False))
+        else:
+            fields = record.fields | (
+                {"text": document.text} if "data" in record.content_keys[1:] else {}
+            )
+            cells = {guard(name): _brought(value) for name, value in fields.items()}
+        place = {name: guard(x) for name, x in file_field(document, options, cells).items()}
+        yield merged(place | cells, _label_cells(record, labels))
+
+
+def _record_rows(documents: Iterable[Document], options: WriteOptions) -> Iterator[Cells]:
+    """A late record may add a column, so rows wait for the header, in a file with no name."""
+    header: dict[str, None] = {}
+    with tempfile.SpooledTemporaryFile(_MOST_HELD_BYTES, "w+", encoding="ascii") as spool:
+        for document in documents:
+            if not records_of(document.source):
+                losses.note_lost_extras(document, options, keeps_fields=False)
+            for cells in _as_cells(document, options):
+                header |= dict.fromkeys(cells)
+                spool.write(json.dumps(cells) + "\n")
+        spool.seek(0)
+        yield list(header)
+        for cells in map(json.loads, spool):
+            yield [cells.get(name, "") for name in header]

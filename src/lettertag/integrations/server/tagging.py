@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from lettertag.errors import LettertagError
-from lettertag.formats.records.writers import own_fields
+from lettertag.formats.records.fields import own_fields
 from lettertag.limits import MAX_REQUEST_TEXTS
 from lettertag.runtime.tagger import Tagger
 from lettertag.text.spans import Span

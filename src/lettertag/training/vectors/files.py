@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Container, Iterator
+from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -53,7 +54,7 @@ def read_vectors(source: str | os.PathLike[str], limit: int, wanted: Container[s
     return Pretrained(words, np.arange(len(words)), np.concatenate(blocks), n_extra=n_extra)
 
 
-def _read_blocks(path: Path, file: IO[bytes]) -> Iterator[tuple[list[str], Array]]:
+def _read_blocks(path: Path, file: BufferedIOBase) -> Iterator[tuple[list[str], Array]]:
     if file.read(4) == _FASTTEXT_MAGIC:
         raise LettertagError(f"{path} is a fastText model. Give the .vec file that goes with it.")
     file.seek(0)
@@ -128,7 +129,7 @@ def _parse(values: list[bytes], width: int) -> Array | None:
     return matrix if matrix.shape == (len(values), width) and np.isfinite(matrix).all() else None
 
 
-def _read_binary(path: Path, file: IO[bytes], width: int) -> Iterator[tuple[list[str], Array]]:
+def _read_binary(path: Path, file: BufferedIOBase, width: int) -> Iterator[tuple[list[str], Array]]:
     """word2vec's records: a word, a space, float32 values and perhaps a newline."""
     pending, n_read = b"", 0
     while more := file.read(1 << 23):

@@ -1,0 +1,76 @@
+"""Refusing options that would otherwise do nothing, in silence."""
+
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+from lettertag.errors import LettertagError
+from lettertag.formats import Corpus, ReadOptions
+from lettertag.formats.options import WriteOptions
+
+if TYPE_CHECKING:
+    from lettertag.runtime.tagger import Tagger
+
+_LABEL_CHOICES = ("keep", "drop", "rename")
+_WITH_TAGS = ("conll", "conllu", "csv", "tsv", "tokens", "parquet")
+_WITHOUT_COLUMNS = ("text", "brat", "biocreative")
+
+
+def _given(reading: ReadOptions) -> list[str]:
+    usual = ReadOptions()
+    return [f.name for f in fields(reading) if getattr(reading, f.name) != getattr(usual, f.name)]
+
+
+def _refusal(name: str, reason: str) -> LettertagError:
+    return LettertagError(f"--{name.replace('_', '-')} would do nothing: {reason}.")
+
+
+def to_tagging(reading: ReadOptions, *, has_files: bool) -> None:
+    for name in _given(reading):
+        if not has_files and name not in _LABEL_CHOICES:
+            raise _refusal(name, "it is for files, and --text is one text. Leave it out")
+        if name in ("labels", "offsets", "tag_kind"):
+            raise _refusal(name, "tag does not read a file's labels. --keep chooses the model's")
+
+
+def to_input(reading: ReadOptions, corpus: Corpus) -> None:
+    read_as = f"{corpus.name} is read as {corpus.format}"
+    for name in _given(reading):
+        has_no_such_column = (name.endswith("_column") and corpus.format in _WITHOUT_COLUMNS) or (
+            name == "text_column" and corpus.format in ("conll", "conllu", "spacy")
+        )
+        if has_no_such_column:
+            raise _refusal(name, f"{read_as}. If it is a table, give --format csv or tsv")
+        if name == "encoding" and corpus.format in ("parquet", "spacy"):
+            raise _refusal(name, f"{read_as}, which has its own. Leave it out")
+
+
+def to_texts(reading: ReadOptions, writing: WriteOptions, to: str | None) -> None:
+    """For a table or records that turn out to hold whole texts."""
+    if reading.documents == "file":
+        raise _refusal("documents", "each row or record is a document. Leave it out")
+    if to in ("csv", "tsv", "parquet"):
+        to_output(writing, None)
+
+
+def to_output(writing: WriteOptions, to: str | None) -> None:
+    if writing.scheme != "BIO" and to not in _WITH_TAGS:
+        raise _refusal("scheme", "this output has no tag for each word. Give --to conll")
+    if writing.label_studio_names and to != "label-studio":
+        raise _refusal("label_studio_names", "it is for --to label-studio")
+
+
+def to_model(tagger: "Tagger", min_score: float, writing: WriteOptions | None = None) -> None:
+    if not tagger.config.has_spans and min_score:
+        raise _refusal("min_score", "this model gives plain tags, which have no score")
+    if not tagger.config.has_spans and writing and writing.scheme != "BIO":
+        raise _refusal("scheme", "this model gives plain tags, not spans")
+
+
+def to_labels(reading: ReadOptions, labels: list[str]) -> None:
+    known = {*labels, *(reading.rename[label] for label in labels if label in reading.rename)}
+    for name in _LABEL_CHOICES:
+        if unknown := sorted(set(getattr(reading, name) or ()) - known):
+            raise LettertagError(
+                f"--{name} names {', '.join(unknown)}, which the model does not give. "
+                f"Its labels are: {', '.join(labels)}."
+            )
