@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 import torch
 
+from lettertag.compiled import interpreted
 from lettertag.crf import Chain
+from lettertag.crf.moves import Lattice, bioes_legality
 from lettertag.nn.crf import Crf
 from lettertag.training.data.states import bioes_states, legal_bioes_transitions
 
@@ -43,9 +45,10 @@ def listings(scores, transitions):
 @pytest.mark.parametrize("jit", [True, False])
 def test_best_path_marginals_and_steps(problem, jit):
     scores, transitions = problem
-    chain = Chain(transitions, jit=jit)
-    path = chain.best_path(scores, BOUNDS)
-    posterior = chain.posterior(scores, BOUNDS, path=path)
+    chain = Chain(transitions)
+    with interpreted(not jit):
+        path, (chosen, steps) = chain.best_path(scores, BOUNDS, with_probabilities=True)
+        posterior = chain.posterior(scores, BOUNDS)
     listed = listings(scores, transitions)
     assert posterior.log_partition == pytest.approx(sum(t.logsumexp(0) for _, t in listed).item())
     for (paths, totals), start, end in zip(listed, BOUNDS, BOUNDS[1:], strict=False):
@@ -54,14 +57,18 @@ def test_best_path_marginals_and_steps(problem, jit):
         one_hot = np.eye(scores.shape[1])[paths]
         expected = np.einsum("p,pts->ts", probabilities, one_hot)
         np.testing.assert_allclose(posterior.marginals[start:end], expected, atol=1e-6)
-        whole = posterior.marginals[start, path[start]] * posterior.steps[start + 1 : end].prod()
+        whole = chosen[start] * steps[start + 1 : end].prod()
         assert whole == pytest.approx(probabilities.max(), rel=1e-5)
 
 
 def test_loss_and_gradient(problem):
     scores, transitions = problem
     legal = np.isfinite(transitions)
-    gold = Chain(transitions).best_path(-scores, BOUNDS).astype(np.int64)
+    gold = (
+        Chain(transitions)
+        .best_path(-scores, BOUNDS, with_probabilities=False)
+        .states.astype(np.int64)
+    )
     crf = Crf(legal)
     crf.weight.data = torch.tensor(np.where(legal, transitions, 0))
     scores = torch.tensor(scores, requires_grad=True)
@@ -83,7 +90,9 @@ def test_a_long_sentence_with_huge_scores_stays_finite_and_legal():
     legal = legal_bioes_transitions(bioes_states("XY"))
     scores = np.random.default_rng(0).normal(0, 1e4, (5000, 9)).astype(np.float32)
     chain, bounds = Chain(np.where(legal, 0, -np.inf)), np.array([0, 0, 5000])
-    route = np.concatenate([[9], chain.best_path(scores, bounds), [9]])
+    path, along_path = chain.best_path(scores, bounds, with_probabilities=True)
+    assert np.isfinite(along_path).all()
+    route = np.concatenate([[9], path, [9]])
     assert legal[route[:-1], route[1:]].all()
     np.testing.assert_allclose(chain.posterior(scores, bounds).marginals.sum(axis=1), 1, rtol=1e-5)
 
@@ -106,15 +115,52 @@ def test_the_loss_for_soft_labels_is_the_cross_entropy_over_all_paths(problem):
     torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=1e-4)
 
 
-def test_a_beam_changes_next_to_nothing_and_never_leaves_the_legal_paths():
-    legal, rng = legal_bioes_transitions(bioes_states("ABCDEFGHI")), np.random.default_rng(0)
-    transitions, bounds = np.where(legal, 0, -np.inf), np.arange(0, 601, 20)
-    scores = (3 * rng.normal(size=(600, len(legal) - 1))).astype(np.float32)
-    exact, near, narrow = (Chain(transitions, beam=beam) for beam in (np.inf, 16, 0.1))
-    assert exact.best_path(scores, bounds).tolist() == near.best_path(scores, bounds).tolist()
-    marginals = (chain.posterior(scores, bounds).marginals for chain in (exact, near))
-    np.testing.assert_allclose(*marginals, atol=0.01)
-    path = narrow.best_path(scores, bounds)
-    route = np.insert(path, bounds, len(legal) - 1)
-    assert legal[route[:-1], route[1:]].all()
-    assert np.isfinite(narrow.posterior(scores, bounds, path=path).steps).all()
+def by_the_textbook(scores, transitions):
+    """One sentence's best path and log partition function, with the full matrix at each step."""
+    moves = transitions[:-1, :-1]
+    best = total = transitions[-1, :-1] + scores[0]
+    pointers = []
+    for row in scores[1:]:
+        best, pointer = (best[:, None] + moves).max(0)
+        pointers.append(pointer)
+        best, total = best + row, (total[:, None] + moves).logsumexp(0) + row
+    path = [int((best + transitions[:-1, -1]).argmax())]
+    for pointer in reversed(pointers):
+        path.append(int(pointer[path[-1]]))
+    return path[::-1], (total + transitions[:-1, -1]).logsumexp(0)
+
+
+@pytest.mark.parametrize("scale", [1, 12])
+@pytest.mark.parametrize(
+    ("n_labels", "kind"), [*itertools.product([2, 7, 8, 18], ["linear", "full"]), (9, "free")]
+)
+def test_many_states_are_exact_even_where_one_is_forced(n_labels, kind, scale):
+    torch.manual_seed(0)
+    legal = bioes_legality(n_labels) | (kind == "free")
+    crf = Crf(legal, is_linear=kind == "linear")
+    crf.weight.data = 3 * torch.randn(legal.shape)
+    scores = scale * torch.randn(30, len(legal) - 1)
+    scores[[11, 20], :-1] = -torch.inf  # The end of a span, wherever it may have begun.
+    chain, bounds = Chain(crf.transitions().detach().numpy()), np.array([0, 30])
+    assert (kind == "linear") != bool(len(chain._tables.scores.full_rows))
+    found = chain.posterior(scores.numpy(), bounds, count=True)
+    path, (chosen, _) = chain.best_path(scores.numpy(), bounds, with_probabilities=True)
+
+    given = [
+        x.detach().double().clamp(min=-1e4).requires_grad_() for x in (scores, crf.transitions())
+    ]
+    best, log_partition = by_the_textbook(*given)
+    marginals, counts = torch.autograd.grad(log_partition, given)
+    assert path.tolist() == best
+    assert found.log_partition == pytest.approx(log_partition.item(), rel=1e-6)
+    np.testing.assert_allclose(found.marginals, marginals, atol=1e-6)
+    np.testing.assert_allclose(chosen, marginals[range(30), best], atol=1e-6)
+    np.testing.assert_allclose(found.transition_counts, counts, atol=1e-5)
+
+
+def test_the_states_of_training_are_those_that_decode_in_linear_time():
+    legal = legal_bioes_transitions(bioes_states(map(str, range(300))))
+    crf = Crf(legal, is_linear=True)
+    torch.nn.init.normal_(crf.weight, std=3)
+    moves = Lattice(crf.transitions().detach().numpy()).moves()
+    assert moves.table.size + moves.full_rows.size < 15 * len(legal)

@@ -75,11 +75,9 @@ def exported(lstm):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("int8_limit", "tolerance"), [(None, 1e-5), (4.0, 0.05)])
-def test_the_export_agrees_and_ignores_the_batch(lstm, int8_limit, tolerance):
-    lstm.int8_limit = int8_limit
+def test_the_export_agrees_and_ignores_the_batch(lstm):
     run, x = exported(lstm), torch.randn(5, 6, 4)
     batched = run(x, LENGTHS)
-    torch.testing.assert_close(batched[REAL], lstm(x, LENGTHS)[REAL], atol=tolerance, rtol=0)
+    torch.testing.assert_close(batched[REAL], lstm(x, LENGTHS)[REAL], atol=1e-5, rtol=0)
     for row, n in enumerate(LENGTHS):
         assert torch.equal(run(x[row : row + 1, :n], n[None])[0], batched[row, :n])

@@ -146,11 +146,13 @@ def test_a_graph_cannot_read_a_file(copy, tmp_path, monkeypatch):
     shutil.copy("graph.onnx", copy / "word_encoder.onnx")
     seal(copy)
     with pytest.raises(LettertagError, match="does not load"):
-        lettertag.load(copy)
+        Model(copy).word_features(["Oslo"], "encoded")
 
 
 @pytest.mark.parametrize("jit", [True, False])
-@pytest.mark.parametrize("name", ["config.json", "context_encoder.int8.onnx", "tables.safetensors"])
+@pytest.mark.parametrize(
+    "name", ["config.json", "weights.safetensors", "vectors.safetensors", "tables.safetensors"]
+)
 def test_parts_of_another_model_are_refused_even_under_a_new_seal(copy, name, jit):
     (copy / name).write_bytes(Model("en-ner").files[name])
     seal(copy)

@@ -84,7 +84,7 @@ def scripted(model, scores_of, min_score=0.0, **changes):
     config = replace(Model(model).config, states=states, **changes)
     network = Network(
         lambda words: np.array([scores_of(word) for word in words], np.float32),
-        lambda vectors, _: vectors.copy(),
+        lambda vectors, word_ids, _: vectors[word_ids],
         np.zeros((6, 6)),
     )
     return Tagger(config, network, min_score=min_score)
@@ -210,6 +210,7 @@ assert lettertag.evaluate(gold, tagger.tag_many(gold)).f1 > 0.5
 try:
     lettertag.cli.main(["--help"])
 except SystemExit:
-    assert not {{"torch", "spacy", "onnx", "safetensors", "matplotlib"}} & set(sys.modules)
+    heavy = {{"torch", "spacy", "onnx", "onnxruntime", "safetensors", "matplotlib"}}
+    assert not heavy & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lettertag import LettertagError
+from lettertag.compiled import interpreted
 from lettertag.text.conventions import Conventions
 from lettertag.text.tokenizer import Tokenizer
 from lettertag.text.words import WordSplitter
@@ -50,16 +51,51 @@ def test_no_text_is_altered_or_lost(text):
         Conventions(every_character=True),
         Conventions(word_joiners="-", clitics=frozenset(), initials=False),
         Conventions(word_joiners="'", proclitics=frozenset(["l'"]), punctuation_runs=False),
+        Conventions(word_joiners=",", sigils="(", abbreviations=frozenset(["12.", "dog's."])),
     ],
 )
 def test_the_shortcut_agrees_with_the_full_rules(conventions):
-    splitter = WordSplitter(conventions)
-    openings, words = ["", "(", '("'], ["dog", "J", "I", "Inc", "Anti", "GonNa", "12", "Zoë", "l"]
-    joined, closings = ["", "'s", "-A", "-cannot", "-etc"], ["", ".", ".)", '",', "):", "))", ";"]
+    splitter, tokenizer = WordSplitter(conventions), Tokenizer(conventions)
+    openings = ["", "(", '["', "“"]
+    words = [
+        "",
+        "dog",
+        "J",
+        "I",
+        "Inc",
+        "Anti",
+        "GonNa",
+        "12",
+        "5km",
+        "B2",
+        "Zoë",
+        "l",
+        "Мир",
+        "www",
+    ]
+    joined = ["", "'s", "’s", "'sa", "-A", "-cannot", "-etc", "-3", "-", "-e-mail", "-a-b's"]
+    closings = ["", ".", ".)", '",', "):", "))", ";", ";)", "?”", "?!", "..", "]", ",a", "\u0301"]
     chunks = list(map("".join, product(openings, words, joined, closings)))
-    simple = {chunk: found for chunk in chunks if (found := splitter.simple_words(chunk))}
-    assert simple == {chunk: [chunk[a:b] for a, b in splitter.split(chunk)] for chunk in simple}
-    assert simple or conventions.every_character
+    chunks += ["".join(chars) for chars in product("a1A(\")-'s.:,", repeat=4)]
+    layout = tokenizer.locate(chunks)
+    expected = [
+        [offset + start, offset + end]
+        for chunk, offset in zip(chunks, layout.offsets, strict=False)
+        for start, end in splitter.split(chunk)
+    ]
+    assert layout.places.T.tolist() == expected
+    assert ("dog.)" in tokenizer._pieces) == conventions.every_character
+
+
+@given(st.lists(st.lists(PIECES).map("".join), min_size=1))
+def test_texts_are_read_together_as_each_is_alone_in_python(texts):
+    layout, distinct, ids = TOKENIZER.read(texts)
+    with interpreted():
+        alone = list(map(TOKENIZER.split, texts))
+    assert [layout.sentences(*pair) for pair in enumerate(texts)] == alone
+    words = [word for sentences in alone for sentence in sentences for word in sentence.words]
+    assert distinct == list(dict.fromkeys(words))
+    assert [distinct[number] for number in ids] == words
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import torch
 import lettertag
 from lettertag import Document, LettertagError
 from lettertag.nn.encoders import ENCODERS
-from lettertag.runtime.decoder import Network
+from lettertag.runtime.decoder import Network, Sentences
 from lettertag.training import run as training_run
 from lettertag.training.data.examples import Examples
 from lettertag.training.recipe import KEYS, Recipe, parse_settings, resolve
@@ -49,11 +49,10 @@ every_network = pytest.mark.parametrize(
 @every_network
 def test_the_exported_graphs_agree_with_pytorch(trained, recipe, settings):
     tagger, network = trained(recipe, settings)
-    words, lengths = ["Oslo", "in", "x", "Llanfairpwllgwyngyll", "42", "😀"], np.array([3, 2])
+    words, ids, bounds = Sentences.of([["Oslo", "in", "x"], ["Llanfairpwllgwyngyll", "42"], ["😀"]])
 
     def scores(halves: Network):
-        found = halves.score(halves.encode_words(words).reshape(2, 3, -1), lengths)
-        return found.reshape(6, -1)[:5]
+        return halves.score(halves.encode_words(words), ids, bounds)[:, : len(tagger.config.states)]
 
     expected = scores(network.for_tagging())
     tolerance = 0.01 if recipe == "fast" else 1e-4  # Its word table is int8.

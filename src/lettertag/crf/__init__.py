@@ -1,6 +1,5 @@
 """A linear-chain CRF on NumPy arrays, shared by training and tagging."""
 
-from lettertag.crf.chain import Chain, Posterior
-from lettertag.crf.jit import compiled
+from lettertag.crf.chain import Chain, Decoded, Posterior
 
-__all__ = ["Chain", "Posterior", "compiled"]
+__all__ = ["Chain", "Decoded", "Posterior"]

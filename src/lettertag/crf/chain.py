@@ -5,10 +5,26 @@ from typing import NamedTuple
 import numpy as np
 
 from lettertag.arrays import Array
-from lettertag.crf import kernels
-from lettertag.crf.jit import compiled
+from lettertag.compiled.lanes import DOUBLE_LANES, Scratch, padded
+from lettertag.crf.kernels import Findings, Tables, Work, search
+from lettertag.crf.moves import Lattice
 
-_NO_PATH = np.empty(0, np.int32)
+_NOTHING = Findings(
+    path=np.empty(0, np.int32),
+    along_path=np.empty((2, 0), np.float32),
+    marginals=np.empty((0, 0), np.float32),
+    counted=np.empty((0, 2), np.int64),
+    counts=np.empty((0, DOUBLE_LANES)),
+)
+
+
+class Decoded(NamedTuple):
+    """The best path through sentences laid end to end."""
+
+    states: Array
+    probabilities: Array
+    """Of each word's state, then of that state given the one chosen for the word before.
+    Shape (2, n_words), or (2, 0) if they were not asked for."""
 
 
 class Posterior(NamedTuple):
@@ -16,8 +32,6 @@ class Posterior(NamedTuple):
     """Summed over the sentences."""
     marginals: Array
     """The probability of each state at each word. Shape (n_words, n_states)."""
-    steps: Array
-    """Along the path that was given, each state's probability given the one before."""
     transition_counts: Array
     """The expected uses of each transition, if asked for."""
 
@@ -26,45 +40,53 @@ class Chain:
     """score(y) = A[edge, y_1] + Σ_t scores[t, y_t] + Σ_t A[y_{t-1}, y_t] + A[y_T, edge]
 
     Methods take float32 `scores` of shape (n_words, n_states) for sentences laid end to end, and
-    int64 `bounds`: where each sentence starts, then where the last one ends.
+    int64 `bounds`: where each sentence starts, then where the last one ends. The rows of `scores`
+    may be padded to whole registers. Results are exact, and `crf.moves` says what they cost.
 
     Args:
         transitions: A, with the edge as last row and column. Forbidden transitions are -inf.
-        jit: False runs the loops as Python, which for a few words beats loading Numba.
-        beam: Give up paths that fall this far behind the best. By default results are exact.
     """
 
-    def __init__(self, transitions: Array, *, jit: bool = True, beam: float = np.inf) -> None:
-        self._transitions = transitions.astype(np.float64)
-        self._weights = np.exp(self._transitions.clip(max=700))
-        legal = np.isfinite(transitions[:-1, :-1])
-        # Unsigned, so that Numba leaves out its checks for negative indices and can vectorise.
-        self._reach = np.stack(
-            [legal.argmax(axis=1), len(legal) - legal[:, ::-1].argmax(axis=1)], axis=1
-        ).astype(np.uint32)
-        self._jit, self._beam = jit, beam
-
-    def _check(self, scores: Array, bounds: Array) -> None:
-        """The compiled loops check no index, and a model's graph decides this shape."""
-        if scores.shape != (bounds[-1], len(self._reach)):
-            raise ValueError(f"scores of shape {scores.shape} do not fit the words and states")
-
-    def best_path(self, scores: Array, bounds: Array) -> Array:
-        self._check(scores, bounds)
-        path = np.empty(len(scores), np.int32)
-        viterbi = compiled(kernels.viterbi) if self._jit else kernels.viterbi
-        viterbi(scores, bounds, self._transitions, self._reach, self._beam, path)
-        return path
-
-    def posterior(
-        self, scores: Array, bounds: Array, *, path: Array = _NO_PATH, count: bool = False
-    ) -> Posterior:
-        self._check(scores, bounds)
-        marginals = np.empty_like(scores)
-        steps = np.ones(len(path), np.float32)
-        counts = np.zeros(self._weights.shape if count else (0, 0))
-        run = compiled(kernels.forward_backward) if self._jit else kernels.forward_backward
-        total = run(
-            scores, bounds, self._weights, self._reach, self._beam, path, marginals, steps, counts
+    def __init__(self, transitions: Array) -> None:
+        self._lattice = lattice = Lattice(transitions)
+        self._tables = Tables(
+            lattice.columns,
+            lattice.moves(),
+            lattice.arrivals,
+            lattice.moves(as_weights=True),
+            lattice.moves(as_weights=True, backwards=True),
         )
-        return Posterior(total, marginals, steps, counts * self._weights if count else counts)
+        self._widths = len(lattice.columns), padded(len(lattice.columns))
+        self._room = Scratch(Work, [(lattice.width, np.float64)] * 3)
+
+    def best_path(self, scores: Array, bounds: Array, *, with_probabilities: bool) -> Decoded:
+        path = np.empty(len(scores), np.int32)
+        along_path = np.empty((2, len(scores) * with_probabilities), np.float32)
+        self._search(scores, bounds, Findings(path, along_path, *_NOTHING[2:]))
+        return Decoded(path, along_path)
+
+    def posterior(self, scores: Array, bounds: Array, *, count: bool = False) -> Posterior:
+        marginals = np.empty((len(scores), self._widths[0]), np.float32)
+        findings = _NOTHING._replace(marginals=marginals)
+        if not count:
+            return Posterior(self._search(scores, bounds, findings), marginals, np.empty((0, 0)))
+        width, columns = self._lattice.width, self._lattice.columns
+        moves = self._lattice.arrivals[:width, :width].T.reshape(width, -1, DOUBLE_LANES)
+        is_legal = np.isfinite(moves).any(axis=2)
+        counted = np.ascontiguousarray(np.argwhere(is_legal) * [1, DOUBLE_LANES])
+        counts = np.zeros((len(counted), DOUBLE_LANES))
+        total = self._search(scores, bounds, findings._replace(counted=counted, counts=counts))
+        by_column = np.zeros(moves.shape)
+        by_column[is_legal] = counts * np.exp(moves[is_legal])
+        by_state = np.pad(by_column.reshape(width, width)[np.ix_(columns, columns)], (0, 1))
+        edges = np.unique(bounds)
+        by_state[-1, :-1] = marginals[edges[:-1]].sum(axis=0, dtype=float)
+        by_state[:-1, -1] = marginals[edges[1:] - 1].sum(axis=0, dtype=float)
+        return Posterior(total, marginals, by_state)
+
+    def _search(self, scores: Array, bounds: Array, findings: Findings) -> float:
+        # The loops check no index, and a model's files decide this shape.
+        if len(scores) != bounds[-1] or scores.shape[1] not in self._widths:
+            raise ValueError(f"scores of shape {scores.shape} do not fit the words and states")
+        longest = len(scores) if len(bounds) < 3 else (bounds[1:] - bounds[:-1]).max()
+        return search(scores, bounds, self._tables, self._room.at_least(longest), findings)

@@ -1,141 +1,245 @@
-"""The CRF's recurrences, as loops that run the same in Python and under Numba.
+"""The CRF's recurrences, over the columns and moves of a `Lattice`.
 
-Sentences lie end to end: sentence `s` is `scores[bounds[s]:bounds[s + 1]]`. With `n` states,
-transition matrices are (n + 1, n + 1), and index `n` stands for the sentence's edge. Only the
-states in `range(*reach[i])` can follow state `i`, so no other transition is visited. A path that
-falls more than `beam` behind the best at some word is given up there.
+Sentences lie end to end: sentence `s` is `scores[bounds[s]:bounds[s + 1]]`.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from lettertag.arrays import Array
+from lettertag.compiled import kernel
+from lettertag.compiled.lanes import DOUBLE_LANES as LANES
+from lettertag.compiled.lanes import (
+    Lanes,
+    largest,
+    load,
+    maximum,
+    minimum,
+    spread,
+    store,
+    total,
+    two_to_the,
+)
+from lettertag.crf.moves import (
+    CEILINGS,
+    EDGE,
+    ENTRIES,
+    EXITS,
+    FLOORS,
+    FROM_OUTSIDE,
+    INNER_CLOSING,
+    INNER_INNER,
+    OPENING_CLOSING,
+    OPENING_INNER,
+    OUTSIDE_ALONE,
+    TO_OUTSIDE,
+    Moves,
+)
 
 # A state this far below the best is as good as impossible; the floor rules out underflow.
-_LOWEST_SCORE = np.float32(-80)
+_LOWEST_SCORE = -150.0
+_HIGHEST_WEIGHT = 1e200  # Only a state that no path reaches could pass this, and overflow.
+_NEGLIGIBLE = 1e-10
+_ROUNDER = 1.5 * 2**52  # A sum of this size keeps no fraction.
 
 
-def viterbi(
-    scores: Array, bounds: Array, transitions: Array, reach: Array, beam: float, path: Array
-) -> None:
-    """Write each sentence's best sequence of states into `path`."""
-    n = scores.shape[1]
-    longest = 0
-    for s in range(len(bounds) - 1):
-        longest = max(longest, bounds[s + 1] - bounds[s])
-    best, lead = np.empty((longest, n)), 0.0
-    for s in range(len(bounds) - 1):
-        first, length = bounds[s], bounds[s + 1] - bounds[s]
-        for t in range(length):
-            for j in range(n):
-                best[t, j] = transitions[n, j] if t == 0 else -np.inf
-            for i in range(n if t else 0):
-                before = best[t - 1, i]
-                if before >= lead - beam:
-                    for j in range(reach[i, 0], reach[i, 1]):
-                        best[t, j] = max(best[t, j], before + transitions[i, j])
-            lead = -np.inf
-            for j in range(n):
-                best[t, j] += scores[first + t, j]
-                if best[t, j] > lead:
-                    lead = best[t, j]
-        # Finding the one needed predecessor again is cheaper than storing them all.
-        following = n
-        for t in range(length - 1, -1, -1):
-            top, top_state = -np.inf, 0
-            for i in range(n):
-                total = best[t, i] + transitions[i, following]
-                if total > top:
-                    top, top_state = total, i
-            following = top_state
-            path[first + t] = top_state
+def _exp(x: Lanes) -> Lanes:
+    """To eight digits."""
+    power = x * (1 / math.log(2))
+    whole = power + _ROUNDER - _ROUNDER
+    x = power - whole
+    high = ((1.534581e-4 * x + 1.3399931e-3) * x + 9.61848896e-3) * x + 5.550328777e-2
+    return (((high * x + 0.2402264689) * x + 0.6931472057) * x + 1.0) * two_to_the(whole)
 
 
-def forward_backward(
-    scores: Array,
-    bounds: Array,
-    weights: Array,
-    reach: Array,
-    beam: float,
-    path: Array,
-    marginals: Array,
-    steps: Array,
-    counts: Array,
-) -> float:
-    """Return the summed log partition function, and fill in the last three arrays.
+def _join(held: Lanes, one: Lanes, other: Lanes, is_best: bool) -> Lanes:
+    """Add a way to those held: the best of scores, or the sum of weights."""
+    return maximum(held, one + other) if is_best else held + one * other
 
-    Works on probabilities, rescaled at each word, so that the inner loops only multiply and add.
 
-    Args:
-        weights: The exponentials of the transition scores.
-        marginals: P(y_t = j). Shape (n_words, n).
-        steps: P(y_t = path_t | y_{t-1} = path_{t-1}). Skipped if `path` is empty.
-        counts: Expected uses of each transition, divided by its weight. Skipped if empty.
-    """
-    n = scores.shape[1]
-    longest = 0
-    for s in range(len(bounds) - 1):
-        longest = max(longest, bounds[s + 1] - bounds[s])
-    alpha, emitted = np.empty((longest, n)), np.empty((longest, n))
-    beta, ahead = np.empty(n), np.empty(n)
-    log_partition, least = 0.0, math.exp(-beam)
-    for s in range(len(bounds) - 1):
-        first, length = bounds[s], bounds[s + 1] - bounds[s]
-        if length == 0:
-            continue
-        for t in range(length):
-            top = scores[first + t, 0]
-            for j in range(n):
-                top = max(top, scores[first + t, j])
-            for j in range(n):
-                alpha[t, j] = weights[n, j] if t == 0 else 0.0
-            for i in range(n if t else 0):
-                before = alpha[t - 1, i]
-                if before < least and not (len(path) and path[first + t - 1] == i):
-                    alpha[t - 1, i] = 0.0
-                    continue
-                for j in range(reach[i, 0], reach[i, 1]):
-                    alpha[t, j] += before * weights[i, j]
-            for j in range(n):
-                gap = max(scores[first + t, j] - top, _LOWEST_SCORE)
-                emitted[t, j] = np.float32(math.exp(gap)) if alpha[t, j] else 0.0
-            total = 0.0
-            for j in range(n):
-                total += alpha[t, j] * emitted[t, j]
-            scale = 1 / total
-            for j in range(n):
-                emitted[t, j] *= scale
-                alpha[t, j] *= emitted[t, j]
-            log_partition += float(top) + math.log(total)
+def _step(moves: Moves, before: Array, old: int, after: Array, new: int, is_best: bool) -> None:
+    """Make every move from the row `old` of `before` into the row `new` of `after`."""
+    table, full_rows, block, opening, closing = moves
+    none = spread(-np.inf if is_best else 0.0)
+    sources, targets, n_between = min(closing, block), min(opening, block), full_rows.shape[1]
+    for at in range(0, block, LANES):
+        opened, inner = load(before, old, opening + at), load(before, old, 3 * block + at)
+        way = _join(none, opened, load(table, OPENING_INNER, at), is_best)
+        store(after, new, 3 * block + at, _join(way, inner, load(table, INNER_INNER, at), is_best))
+        way = _join(none, opened, load(table, OPENING_CLOSING, at), is_best)
+        store(after, new, closing + at, _join(way, inner, load(table, INNER_CLOSING, at), is_best))
+    if not len(full_rows):
+        ending = leaving = none
+        for at in range(0, n_between, LANES):
+            ways = load(before, old, sources + at)
+            ending = _join(ending, ways, load(table, TO_OUTSIDE, at), is_best)
+            leaving = _join(leaving, ways, load(table, EXITS, at), is_best)
+        ending = spread(largest(ending) if is_best else total(ending))
+        leaving = spread(largest(leaving) if is_best else total(leaving))
+        outside = spread(before[old, block])
+        for at in range(0, n_between, LANES):
+            way = _join(none, outside, load(table, FROM_OUTSIDE, at), is_best)
+            way = _join(way, ending, load(table, OUTSIDE_ALONE, at), is_best)
+            store(after, new, targets + at, _join(way, leaving, load(table, ENTRIES, at), is_best))
+        return
+    # Every target gets at least the floor. A row that cannot change any of them is passed over.
+    floors = none
+    for at in range(0, n_between, LANES):
+        store(after, new, targets + at, none)
+        way = _join(none, load(before, old, sources + at), load(table, FLOORS, at), is_best)
+        floors = maximum(floors, way)
+    least = largest(floors) * (1.0 if is_best else _NEGLIGIBLE)
+    for row in range(n_between):
+        source, ceiling = before[old, sources + row], table[CEILINGS, row]
+        if (source + ceiling if is_best else source * ceiling) >= least:
+            for at in range(0, n_between, LANES):
+                held, moved = load(after, new, targets + at), load(full_rows, row, at)
+                store(after, new, targets + at, _join(held, spread(source), moved, is_best))
 
-        total = 0.0
-        for i in range(n):
-            total += alpha[length - 1, i] * weights[i, n]
-        log_partition += math.log(total)
-        for i in range(n):
-            beta[i] = weights[i, n] / total
-            if len(counts):
-                counts[i, n] += alpha[length - 1, i] / total
-        for t in range(length - 1, -1, -1):
-            for j in range(n):
-                marginals[first + t, j] = alpha[t, j] * beta[j]
-                ahead[j] = emitted[t, j] * beta[j]
-            if t == 0:
+
+class Tables(NamedTuple):
+    """A `Lattice` in the forms that the loops read."""
+
+    columns: Array
+    scores: Moves
+    arrivals: Array
+    forwards: Moves
+    backwards: Moves
+    """These two hold weights, the exponentials of scores."""
+
+
+class Work(NamedTuple):
+    """Each has a row for every word of the longest sentence."""
+
+    emitted: Array
+    alpha: Array
+    beta: Array
+
+
+class Findings(NamedTuple):
+    """What `search` fills in. It does no work for those that are empty."""
+
+    path: Array
+    """The best sequence of states."""
+    along_path: Array
+    """P(y_t = path_t), and P(y_t = path_t | y_{t-1} = path_{t-1}). Shape (2, n_words)."""
+    marginals: Array
+    """P(y_t = j). Shape (n_words, n_states)."""
+    counted: Array
+    """Each row names a column, and a register of columns to which it can move."""
+    counts: Array
+    """For each of those, the expected uses of the moves, divided by their weights."""
+
+
+def _viterbi(tables: Tables, emitted: Array, best: Array, path: Array) -> None:
+    columns, width = tables.columns, best.shape[1]
+    for t in range(len(path)):
+        if t:
+            _step(tables.scores, best, t - 1, best, t, True)
+        for at in range(0, width, LANES):
+            way = load(best, t, at) if t else load(tables.scores.table, EDGE, at)
+            store(best, t, at, way + load(emitted, t, at))
+    # Finding the one needed predecessor again is cheaper than storing them all.
+    following = width
+    for t in range(len(path) - 1, -1, -1):
+        ways = spread(-np.inf)
+        for at in range(0, width, LANES):
+            ways = maximum(ways, load(best, t, at) + load(tables.arrivals, following, at))
+        top, state = largest(ways), 0
+        for state in range(len(columns)):
+            if best[t, columns[state]] + tables.arrivals[following, columns[state]] == top:
                 break
-            for i in range(n):
-                total = 0.0
-                if alpha[t - 1, i]:
-                    for j in range(reach[i, 0], reach[i, 1]):
-                        total += weights[i, j] * ahead[j]
-                beta[i] = total
-            for i in range(n if len(counts) else 0):
-                before = alpha[t - 1, i]
-                for j in range(reach[i, 0], reach[i, 1]):
-                    counts[i, j] += before * ahead[j]
-            if len(path):
-                i, j = path[first + t - 1], path[first + t]
-                steps[first + t] = weights[i, j] * ahead[j] / beta[i]
-        for j in range(n if len(counts) else 0):
-            counts[n, j] += ahead[j]
+        path[t], following = state, columns[state]
+
+
+def _forward(tables: Tables, length: int, emitted: Array, alpha: Array) -> float:
+    """Turn `emitted` into weights, so scaled that each row of α sums to 1.
+
+    Returns:
+        The logarithm of all that was divided out.
+    """
+    width, log_scale = alpha.shape[1], 0.0
+    for t in range(length):
+        tops = spread(-np.inf)
+        for at in range(0, width, LANES):
+            tops = maximum(tops, load(emitted, t, at))
+        top = largest(tops)
+        for at in range(0, width, LANES):
+            store(emitted, t, at, _exp(maximum(load(emitted, t, at) - top, _LOWEST_SCORE)))
+        log_scale += top
+    for t in range(length):
+        if t:
+            _step(tables.forwards, alpha, t - 1, alpha, t, False)
+        sums = spread(0.0)
+        for at in range(0, width, LANES):
+            way = load(alpha, t, at) if t else load(tables.forwards.table, EDGE, at)
+            way = way * load(emitted, t, at)
+            store(alpha, t, at, way)
+            sums = sums + way
+        scale = 1 / total(sums)
+        for at in range(0, width, LANES):
+            store(alpha, t, at, load(alpha, t, at) * scale)
+            store(emitted, t, at, load(emitted, t, at) * scale)
+        log_scale -= math.log(scale)
+    return log_scale
+
+
+def _backward(tables: Tables, length: int, emitted: Array, alpha: Array, beta: Array) -> float:
+    """Fill in β, so scaled that α β is a probability, and multiply `emitted` by it.
+
+    Returns:
+        The weight of ending the sentence.
+    """
+    width, endings, sums = alpha.shape[1], tables.backwards.table, spread(0.0)
+    for at in range(0, width, LANES):
+        sums = sums + load(alpha, length - 1, at) * load(endings, EDGE, at)
+    ending = total(sums)
+    for at in range(0, width, LANES):
+        store(beta, length - 1, at, load(endings, EDGE, at) / ending)
+    for t in range(length - 1, 0, -1):
+        for at in range(0, width, LANES):
+            ahead = load(emitted, t, at) * load(beta, t, at)
+            store(emitted, t, at, minimum(ahead, _HIGHEST_WEIGHT))
+        _step(tables.backwards, emitted, t, beta, t - 1, False)
+    return ending
+
+
+@kernel
+def search(scores: Array, bounds: Array, tables: Tables, work: Work, findings: Findings) -> float:
+    """Viterbi and forward-backward.
+
+    Returns:
+        The summed log partition function, if marginals are wanted.
+    """
+    path, along_path, marginals, counted, counts = findings
+    emitted, alpha, beta = work
+    columns, log_partition = tables.columns, 0.0
+    for sentence in range(len(bounds) - 1):
+        first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
+        for t in range(length):
+            for at in range(0, emitted.shape[1], LANES):
+                store(emitted, t, at, spread(-np.inf))
+            for state in range(len(columns)):
+                emitted[t, columns[state]] = scores[first + t, state]
+        states = path[first : first + length]
+        _viterbi(tables, emitted, alpha, states)
+        if not length or not (len(marginals) or along_path.size):
+            continue
+        log_partition += _forward(tables, length, emitted, alpha)
+        log_partition += math.log(_backward(tables, length, emitted, alpha, beta))
+        for t in range(length if along_path.size else 0):
+            old, new = columns[states[t - 1]], columns[states[t]]
+            along_path[0, first + t] = alpha[t, new] * beta[t, new]
+            move = math.exp(tables.arrivals[new, old])
+            along_path[1, first + t] = move * emitted[t, new] / beta[t - 1, old] if t else 1.0
+        for t in range(length if len(marginals) else 0):
+            for state in range(len(columns)):
+                marginals[first + t, state] = alpha[t, columns[state]] * beta[t, columns[state]]
+        for row in range(len(counted)):
+            sums = load(counts, row, 0)
+            for t in range(1, length):
+                sums = sums + alpha[t - 1, counted[row, 0]] * load(emitted, t, counted[row, 1])
+            store(counts, row, 0, sums)
     return log_partition

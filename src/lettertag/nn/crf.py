@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from lettertag.arrays import Array
 from lettertag.crf import Chain
+from lettertag.crf.moves import between_spans, exits_and_entries
 
 
 class _CrossEntropy(torch.autograd.Function):
@@ -16,7 +17,7 @@ class _CrossEntropy(torch.autograd.Function):
         context: Any, scores: Tensor, transitions: Tensor, target: Array, bounds: Array
     ) -> Tensor:
         emitted, moves = scores.cpu().contiguous().numpy(), transitions.cpu().numpy()
-        total, d_scores, _, d_moves = Chain(moves).posterior(emitted, bounds, count=True)
+        total, d_scores, d_moves = Chain(moves).posterior(emitted, bounds, count=True)
         legal = np.isfinite(moves)
         if target.ndim == 1:
             words = np.arange(len(target))
@@ -42,17 +43,27 @@ class _CrossEntropy(torch.autograd.Function):
 
 
 class Crf(nn.Module):
-    """Learned transition scores. `legal` says which may occur; its last index is the edge."""
+    """Learned transition scores. `legal` says which may occur; its last index is the edge.
+
+    With `is_linear`, which needs the legality of BIOES, a move from one span to the next scores an
+    exit plus an entry. Decoding then costs in proportion to the labels, not to their square.
+    """
 
     forbidden: Tensor
 
-    def __init__(self, legal: Array) -> None:
+    def __init__(self, legal: Array, *, is_linear: bool = False) -> None:
         super().__init__()
+        self._between = np.ix_(*between_spans(len(legal) // 4)) if is_linear else None
         self.weight = nn.Parameter(torch.zeros(legal.shape))
         self.register_buffer("forbidden", torch.from_numpy(~legal), persistent=False)
 
     def transitions(self) -> Tensor:
-        return self.weight.masked_fill(self.forbidden, -torch.inf)
+        weight: Tensor = self.weight
+        if self._between:
+            weight = weight.clone()
+            exits, entries = exits_and_entries(self.weight[self._between])
+            weight[self._between] = exits[:, None] + entries
+        return weight.masked_fill(self.forbidden, -torch.inf)
 
     def forward(self, scores: Tensor, target: Array, bounds: Array) -> Tensor:
         """Σ over sentences of log Σ_y exp score(y) - Σ_y q(y) score(y). See `Chain`.

@@ -23,8 +23,6 @@ class BiLstm(nn.Module):
         self.peepholes = nn.Parameter(torch.zeros(2, 3, hidden_width)) if peepholes else None
         nn.init.uniform_(self.weight, -bound, bound)
         nn.init.uniform_(self.recurrent, -bound, bound)
-        self.int8_limit: float | None = None
-        """If set, exports in int8, with inputs clipped to this size."""
 
     @torch.no_grad()
     def initialise_glorot(self) -> None:
@@ -37,9 +35,7 @@ class BiLstm(nn.Module):
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
         """(n, longest, in_width) to (n, longest, 2 * hidden_width); padding is left undefined."""
         if torch.jit.is_tracing():  # type: ignore[attr-defined,no-untyped-call]
-            return onnx_lstm(
-                x, lengths, self.weight, self.recurrent, self.bias, self.peepholes, self.int8_limit
-            )
+            return onnx_lstm(x, lengths, self.weight, self.recurrent, self.bias, self.peepholes)
         if self.peepholes is not None and len(x) > _MOST_SEQUENCES:
             parts = map(self.forward, x.split(_MOST_SEQUENCES), lengths.split(_MOST_SEQUENCES))  # type: ignore[no-untyped-call]
             return torch.cat(list(parts))

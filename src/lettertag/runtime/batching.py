@@ -1,9 +1,9 @@
 """Cutting work into pieces of bounded size. No cut changes an answer."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -40,25 +40,54 @@ def grouped(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterato
         yield group
 
 
-def in_windows(sentences: Sequence[Sequence[str]]) -> tuple[list[Sequence[str]], Array]:
+def runs(bounds: Array, limit: int) -> list[tuple[int, int]]:
+    """Ranges of sentences, which hold some words, and more than `limit` only if one alone does."""
+    if 0 < bounds[-1] <= limit:
+        return [(0, len(bounds) - 1)]
+    cuts = [0]
+    while (start := bounds[cuts[-1]]) < bounds[-1]:
+        least, most = bounds.searchsorted([start, start + limit], "right").tolist()
+        cuts.append(max(least, most - 1))
+    return list(pairwise(cuts))
+
+
+def in_windows(bounds: Array) -> tuple[Array, Array, Array]:
     """Cut long sentences into overlapping windows, at places that depend on their length alone.
 
     Returns:
-        The windows, and for each of their words whether its answer is the one to keep.
+        The number of each word of the windows, their bounds, and whether to keep each's answer.
     """
-    windows: list[Sequence[str]] = []
-    kept = []
-    for words in sentences:
-        stride = WINDOW_WORDS - (2 * _MARGIN_WORDS if len(words) > WINDOW_WORDS else 0)
-        for start in range(0, len(words), stride):
-            left = min(start, _MARGIN_WORDS)
-            windows.append(words[start - left : start + stride + _MARGIN_WORDS])
-            kept.append(np.zeros(len(windows[-1]), bool))
-            kept[-1][left : left + stride] = True
-    return windows, np.concatenate(kept)
+    words, kept = [], []
+    for first, stop in pairwise(bounds.tolist()):
+        stride = WINDOW_WORDS - (2 * _MARGIN_WORDS if stop - first > WINDOW_WORDS else 0)
+        for start in range(first, stop, stride):
+            ends = max(start - _MARGIN_WORDS, first), min(start + stride + _MARGIN_WORDS, stop)
+            words.append(window := np.arange(*ends, dtype=np.int32))
+            kept.append((start <= window) & (window < start + stride))
+    lengths = np.array(list(map(len, words)))
+    return np.concatenate(words), bounds_of(lengths), np.concatenate(kept)
 
 
-def by_length(lengths: Array) -> Iterator[Array]:
+def padding(score: Callable[[Array, Array], Array]) -> Callable[[Array, Array, Array], Array]:
+    """A `Network.score` from a function of a padded batch and its lengths."""
+
+    def score_all(vectors: Array, word_ids: Array, bounds: Array) -> Array:
+        lengths, scores = bounds[1:] - bounds[:-1], None
+        for batch in _by_length(lengths):
+            steps = np.arange(lengths[batch[0]])
+            # Padding reads from and writes to a spare last row.
+            places = np.where(steps < lengths[batch, None], bounds[batch, None] + steps, -1)
+            found = score(vectors.take(word_ids[places], axis=0), lengths[batch])
+            if scores is None:
+                scores = np.empty((len(word_ids) + 1, found.shape[2]), np.float32)
+            scores[places] = found
+        assert scores is not None
+        return scores[:-1]
+
+    return score_all
+
+
+def _by_length(lengths: Array) -> Iterator[Array]:
     """The numbers of the sentences that are not empty, in batches that need little padding."""
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
     start = 0

@@ -1,156 +1,134 @@
-"""From split sentences to CRF states, in bounded memory."""
+"""From numbered words to CRF states, in bounded memory."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import chain, count
+from functools import lru_cache
+from itertools import accumulate, chain, count
 from typing import NamedTuple
 
 import numpy as np
 
 from lettertag.arrays import Array
-from lettertag.crf import Chain
+from lettertag.crf import Chain, Decoded
 from lettertag.runtime import batching
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.context import Vote, group_mentions
 
 BLOCK_WORDS = 32_768
 _BLOCK_SCORES = 4_000_000
-_FEW_STATES = 32
-_BEAM = 10.0  # With more states, paths 20,000 times less likely than the best are given up.
+_Run = tuple[int, int]
+"""A block's first sentence, and one past its last."""
+_Scorer = Callable[[_Run], tuple[Array, Array]]
+"""Gives a block's scores and bounds."""
 
 
 class Network(NamedTuple):
-    """The two halves of a network as functions on arrays, in ONNX Runtime or in PyTorch."""
+    """A network's two halves as functions on arrays: compiled, in ONNX Runtime or in PyTorch."""
 
     encode_words: Callable[[Sequence[str]], Array]
-    """Gives shape (n_words, width)."""
-    score: Callable[[Array, Array], Array]
-    """Takes (n_sentences, longest, width) and lengths; gives (n_sentences, longest, n_states)."""
+    """Gives a row for each word."""
+    score: Callable[[Array, Array, Array], Array]
+    """Takes those rows, then the `ids` and `bounds` of `Sentences`. Gives what `Chain` takes."""
     transitions: Array
 
 
-class Decoded(NamedTuple):
-    """One value a word, for sentences laid end to end."""
+class Sentences(NamedTuple):
+    """Laid end to end, with each distinct word spelt once."""
 
-    states: Array
-    probabilities: Array | None = None
-    """Of the chosen state."""
-    steps: Array | None = None
-    """Of the chosen state, given the one chosen for the word before."""
-
-
-class _Block(NamedTuple):
-    words: slice
-    lengths: Array
+    distinct: list[str]
+    ids: Array
+    """Each word's place in `distinct`, in int32."""
     bounds: Array
+    """Where each sentence starts, then where the last one ends."""
+
+    @classmethod
+    def of(cls, word_lists: Sequence[Sequence[str]]) -> "Sentences":
+        bounds = np.array([0, *accumulate(map(len, word_lists))])
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        words = chain.from_iterable(word_lists)
+        ids = np.fromiter(map(numbers.__getitem__, words), np.int32, bounds[-1])
+        return cls(list(numbers), ids, bounds)
+
+    def part(self, first: int, stop: int) -> "Sentences":
+        """Some of the sentences, with only their own words."""
+        bounds = self.bounds[first : stop + 1]
+        used, ids = np.unique(self.ids[bounds[0] : bounds[-1]], return_inverse=True)
+        distinct = [self.distinct[number] for number in used.tolist()]
+        return Sentences(distinct, ids.astype(np.int32), bounds - bounds[0])
 
 
 class Decoder:
-    def __init__(self, config: ModelConfig, network: Network, *, jit: bool) -> None:
-        self._network = network
-        beam = _BEAM if len(config.states) > _FEW_STATES else np.inf
-        self._chain = Chain(network.transitions, jit=jit, beam=beam)
-        self._vote = Vote(config, jit=jit) if config.context_weight else None
-        self._n_states = len(config.states)
-        self.block_words = min(BLOCK_WORDS, _BLOCK_SCORES // self._n_states)
+    def __init__(self, config: ModelConfig, network: Network) -> None:
+        self._network, self._chain = network, Chain(network.transitions)
+        self._vote = Vote(config) if config.context_weight else None
+        self.block_words = min(BLOCK_WORDS, _BLOCK_SCORES // len(config.states))
 
     def decode(
-        self,
-        sentences: Sequence[Sequence[str]],
-        document_ids: Sequence[int] | None = None,
-        *,
-        with_probabilities: bool,
+        self, sentences: Sentences, documents: Sequence[int] = (), *, with_probabilities: bool
     ) -> Decoded:
         """
         Args:
-            document_ids: For context, each sentence's document, or -1 if it stands alone.
+            documents: For context, the first word of each, then the number of words.
         """
-        lengths = sentence_lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
-        longest = lengths.max(initial=0)
-        if not longest:
-            return Decoded(np.empty(0, np.int32))
-        kept: Array | slice = slice(None)
-        if longest > batching.WINDOW_WORDS:
-            sentences, kept = batching.in_windows(sentences)
-            lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
-        words = list(chain.from_iterable(sentences))
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        word_ids = np.fromiter(map(numbers.__getitem__, words), np.int64, len(words))
-        distinct = list(numbers)
-        blocks = self._blocks(lengths, len(words))
+        if not len(sentences.ids):
+            return Decoded(np.empty(0, np.int32), np.empty((2, 0), np.float32))
+        groups = None
+        if self._vote and len(documents) > 1 and len(sentences.bounds) > 2:
+            groups = group_mentions(*sentences, np.array(documents))
+        if (
+            len(sentences.ids) <= batching.WINDOW_WORDS
+            or np.diff(sentences.bounds).max() <= batching.WINDOW_WORDS
+        ):
+            return self._decode(sentences, groups, with_probabilities)
+        words, bounds, kept = batching.in_windows(sentences.bounds)
+        windows = Sentences(sentences.distinct, sentences.ids[words], bounds)
+        groups = groups if groups is None else np.where(kept, groups[words], -1)
+        found = self._decode(windows, groups, with_probabilities)
+        return Decoded(*(part.compress(kept, axis=-1) if part.size else part for part in found))
 
-        def score(block: _Block) -> Array:
-            if len(blocks) == 1:
-                return self._score(distinct, word_ids, block)
-            used, ids = np.unique(word_ids[block.words], return_inverse=True)
-            return self._score([distinct[number] for number in used.tolist()], ids, block)
-
-        final_score: Callable[[_Block], Array] = score
-        if self._vote and document_ids and max(document_ids) >= 0:
-            groups = np.full(len(words), -1)
-            documents = np.repeat(document_ids, sentence_lengths)
-            groups[kept] = group_mentions(distinct, word_ids[kept], documents)
-            final_score = self._with_context(self._vote, score, blocks, groups)
-        parts = [self._best(final_score(block), block, with_probabilities) for block in blocks]
-        return Decoded(*(np.concatenate(values)[kept] for values in zip(*parts, strict=True)))
-
-    def marginals(self, sentences: Sequence[Sequence[str]]) -> Array:
+    def marginals(self, word_lists: Sequence[Sequence[str]]) -> Array:
         """Each state's probability at each word, for at most a block of short sentences."""
-        words = list(chain.from_iterable(sentences))
-        (block,) = self._blocks(np.array(list(map(len, sentences))), len(words))
-        scores = self._score(words, np.arange(len(words)), block)
-        return self._chain.posterior(scores, block.bounds).marginals
+        sentences = Sentences.of(word_lists)
+        return self._chain.posterior(self._score(sentences), sentences.bounds).marginals
 
-    def _blocks(self, lengths: Array, n_words: int) -> list[_Block]:
-        runs = [lengths]
-        if n_words > self.block_words:
-            runs = list(map(np.array, batching.grouped(lengths.tolist(), int, self.block_words)))
-        blocks, start = [], 0
-        for run in runs:
-            bounds = batching.bounds_of(run)
-            if bounds[-1]:
-                blocks.append(_Block(slice(start, start := start + bounds[-1]), run, bounds))
-        return blocks
+    def _score(self, sentences: Sentences) -> Array:
+        distinct, ids, bounds = sentences
+        return self._network.score(self._network.encode_words(distinct), ids, bounds)
 
-    def _score(self, distinct: list[str], word_ids: Array, block: _Block) -> Array:
-        vectors = self._network.encode_words(distinct)
-        if len(block.lengths) == 1:
-            alone: Array = self._network.score(vectors[word_ids][None], block.lengths)[0]
-            return alone
-        # Padding reads from and writes to a spare last row.
-        scores = np.empty((len(word_ids) + 1, self._n_states), np.float32)
-        for batch in batching.by_length(block.lengths):
-            lengths = block.lengths[batch]
-            steps = np.arange(lengths[0])
-            places = np.where(steps < lengths[:, None], block.bounds[batch, None] + steps, -1)
-            scores[places] = self._network.score(vectors.take(word_ids[places], axis=0), lengths)
-        return scores[:-1]
+    def _decode(
+        self, sentences: Sentences, groups: Array | None, with_probabilities: bool
+    ) -> Decoded:
+        runs = batching.runs(sentences.bounds, self.block_words)
 
-    def _with_context(
-        self, vote: Vote, score: Callable[[_Block], Array], blocks: list[_Block], groups: Array
-    ) -> Callable[[_Block], Array]:
+        def plainly(run: _Run) -> tuple[Array, Array]:
+            block = sentences.part(*run) if len(runs) > 1 else sentences
+            return self._score(block), block.bounds
+
+        scored: _Scorer = plainly
+        if self._vote and groups is not None and groups.max() >= 0:
+            by_run = {run: groups[slice(*sentences.bounds[list(run)])] for run in runs}
+            scored = self._with_context(self._vote, scored, by_run)
+        best = self._chain.best_path
+        parts = [best(*scored(run), with_probabilities=with_probabilities) for run in runs]
+        if len(parts) == 1:
+            return parts[0]
+        return Decoded(*(np.concatenate(values, axis=-1) for values in zip(*parts, strict=True)))
+
+    def _with_context(self, vote: Vote, scored: _Scorer, groups: dict[_Run, Array]) -> _Scorer:
         """Count the votes in a first pass, and give a scorer that adds them."""
-        tally = vote.empty_tally(groups)
+        tally = vote.empty_tally(1 + max(block.max() for block in groups.values()))
 
-        def first_pass(block: _Block) -> tuple[Array, Array]:
-            scores = score(block)
-            return self._chain.posterior(scores, block.bounds).marginals, scores
+        @lru_cache(maxsize=1)  # A document of many blocks is scored twice, not held in memory.
+        def first_pass(run: _Run) -> tuple[Array, Array, Array]:
+            scores, bounds = scored(run)
+            return scores, bounds, self._chain.posterior(scores, bounds).marginals
 
-        for block in blocks:
-            last = first_pass(block)
-            vote.add(tally, groups[block.words], last[0])
+        for run, block in groups.items():
+            vote.add(tally, block, first_pass(run)[2])
 
-        def adjusted(block: _Block) -> Array:
-            # A document of many blocks is scored twice, rather than held in memory.
-            marginals, scores = last if block is blocks[-1] else first_pass(block)
-            vote.apply(tally, groups[block.words], marginals, scores)
-            return scores
+        def adjusted(run: _Run) -> tuple[Array, Array]:
+            scores, bounds, marginals = first_pass(run)
+            vote.apply(tally, groups[run], marginals, scores)
+            return scores, bounds
 
         return adjusted
-
-    def _best(self, scores: Array, block: _Block, with_probabilities: bool) -> list[Array]:
-        path = self._chain.best_path(scores, block.bounds)
-        if not with_probabilities:
-            return [path]
-        posterior = self._chain.posterior(scores, block.bounds, path=path)
-        return [path, posterior.marginals[np.arange(len(path)), path], posterior.steps]

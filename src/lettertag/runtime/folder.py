@@ -20,7 +20,8 @@ TABLES = "tables.safetensors"
 VECTORS = "vectors.safetensors"
 WORD_GRAPH = "word_encoder.onnx"
 CONTEXT_GRAPH = "context_encoder.onnx"
-INT8_CONTEXT_GRAPH = "context_encoder.int8.onnx"
+INT8_CONTEXT = "context_encoder.int8.safetensors"
+FORMAT_1_INT8_GRAPH = "context_encoder.int8.onnx"
 WEIGHTS = "weights.safetensors"
 VOCABULARY = "vocabulary.json"
 TRAINING = "training.json"
@@ -30,10 +31,11 @@ CARD = "README.md"
 _SHARED = (CONFIG, TABLES, VECTORS, WORD_GRAPH, CONTEXT_GRAPH, WEIGHTS, TRAINING)
 _REQUIRED = {1: (*_SHARED, VOCABULARY), 2: (*_SHARED, ARCHITECTURE)}
 """By format."""
-_OPTIONAL = (INT8_CONTEXT_GRAPH, SPLIT, VOCABULARY)
+_OPTIONAL = (INT8_CONTEXT, FORMAT_1_INT8_GRAPH, SPLIT, VOCABULARY)
 ALL = [MANIFEST, CARD, *_REQUIRED[FORMAT_VERSION], *_OPTIONAL]
+_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # File managers leave these.
 _LFS_POINTER = b"version https://git-lfs"
-_DTYPES = {"F32": "<f4", "I8": "i1", "U8": "u1", "I32": "<i4", "U64": "<u8"}
+_DTYPES = {"F32": "<f4", "I8": "i1", "U8": "u1", "I32": "<i4", "I64": "<i8", "U64": "<u8"}
 
 
 class _Version(msgspec.Struct):
@@ -57,7 +59,7 @@ def damaged(folder: Path, cause: object) -> LettertagError:
 def check_target(target: Path, *, overwrite: bool) -> None:
     """Refuse a place for a model, unless writing there would destroy at most another model."""
     ours = set(ALL) if (target / MANIFEST).exists() else set()
-    if foreign := sorted({path.name for path in target.glob("*")} - ours):
+    if foreign := sorted({path.name for path in target.glob("*")} - ours - _CLUTTER):
         raise LettertagError(
             f"{target} holds {foreign[0]}, which is no part of a model. Name another output."
         )

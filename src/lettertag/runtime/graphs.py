@@ -2,18 +2,17 @@
 
 import os
 
-import onnxruntime
-
 from lettertag.arrays import Array
-
-# ORT_DISABLE_TELEMETRY does not reach Windows' TraceLogging, or a library imported before us.
-onnxruntime.disable_telemetry_events()
 
 
 class Graph:
     """One graph on one thread. Callers bring their own threads, which also keeps forks safe."""
 
     def __init__(self, content: bytes) -> None:
+        import onnxruntime  # Most models never need it.
+
+        # ORT_DISABLE_TELEMETRY does not reach Windows' TraceLogging, or a library imported earlier.
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # It plans anew for every shape, and ours always vary.
@@ -28,5 +27,8 @@ class Graph:
 
     def run(self, output: str, **inputs: Array) -> Array:
         """Inputs that the graph does not use, as `chars` in a word-only model, are left out."""
-        result: Array = self._session.run([output], {n: inputs[n] for n in self._inputs})[0]
+        try:
+            result: Array = self._session.run([output], {n: inputs[n] for n in self._inputs})[0]
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise ValueError(error) from error
         return result

@@ -19,8 +19,10 @@ from lettertag.runtime import format_1
 from lettertag.runtime.config import Architecture, ModelConfig
 from lettertag.runtime.decoder import Network
 from lettertag.runtime.graphs import Graph
+from lettertag.runtime.lstm import LstmWeights
+from lettertag.runtime.network import Parts
 from lettertag.runtime.tables import Tables, Vectors, assemble
-from lettertag.runtime.words import WordInputs, WordTable
+from lettertag.runtime.words import WordInputs
 from lettertag.staging import staged
 
 DEFAULT_MODEL = "en-ner"
@@ -30,18 +32,6 @@ BUILT_IN_FOLDER = Path(__file__).resolve().parents[1] / "models"
 log = logging.getLogger(__name__)
 _pickled_models: "WeakValueDictionary[tuple[str, str], Model]" = WeakValueDictionary()
 """Those still open, so that a copy made in this process or a fork needs no folder."""
-
-
-def encode_words(graph: Graph, inputs: WordInputs, words: Sequence[str], output: str) -> Array:
-    return inputs.encode(words, lambda c, v: graph.run(output, chars=c, vectors=v))
-
-
-def network_of(inputs: WordInputs, tables: Tables, words: Graph, context: Graph) -> Network:
-    return Network(
-        WordTable(tables.encoded, lambda new: encode_words(words, inputs, new, "encoded")),
-        lambda encoded, lengths: context.run("scores", words=encoded, lengths=lengths),
-        tables.transitions,
-    )
 
 
 class _Place(NamedTuple):
@@ -120,7 +110,6 @@ class Model:
             raise files.damaged(self.folder, error) from error
         if self.tables.transitions.shape != (len(self.config.states) + 1,) * 2:
             raise files.damaged(self.folder, "its states and transitions differ in number")
-        self._word_graph = self._open_graph(files.WORD_GRAPH)
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
         if self.pickles_content:
@@ -135,16 +124,28 @@ class Model:
             for name, content in self._contents.files.items():
                 (draft / name).write_bytes(content)
 
+    @property
+    def parts(self) -> Parts:
+        weights = files.view_arrays(self.files[files.WEIGHTS])
+        return Parts(self.architecture, self._inputs, weights, self._open_graph)
+
     def network(self, *, int8: bool) -> Network:
-        int8 = int8 and files.INT8_CONTEXT_GRAPH in self.files
-        context = self._open_graph(files.INT8_CONTEXT_GRAPH if int8 else files.CONTEXT_GRAPH)
-        return network_of(self._inputs, self.tables, self._word_graph, context)
+        parts, quantised = self.parts, None
+        if int8 and files.INT8_CONTEXT in self.files:
+            quantised = assemble(LstmWeights, files.view_arrays(self.files[files.INT8_CONTEXT]))
+        elif int8 and files.FORMAT_1_INT8_GRAPH in self.files:
+            quantised = parts.quantised(self.tables.encoded)
+        return parts.network(self.tables, quantised)
 
     def word_features(self, words: Sequence[str], name: str) -> Array | None:
         """The word encoder's output `characters` or `gate`, or None if the model has none."""
         if name not in self._word_graph.outputs:
             return None
-        return encode_words(self._word_graph, self._inputs, words, name)
+        return self._inputs.through_graph(words, self._word_graph, name)
+
+    @cached_property
+    def _word_graph(self) -> Graph:
+        return self._open_graph(files.WORD_GRAPH)
 
     @cached_property
     def training_words(self) -> list[str] | None:

@@ -4,15 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import accumulate, chain
+from typing import Annotated, Any, Literal
 
+import msgspec
 import numpy as np
 
 from lettertag.arrays import Array
 from lettertag.runtime.config import CaseFallback
-from lettertag.runtime.spelling import both_ends
+from lettertag.runtime.spelling import LONGEST_WORD, both_ends
 from lettertag.runtime.vectors import VectorRows
 
+_ASCII_PARTS = re.compile(r"[A-Za-z0-9]+|\S")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -24,6 +27,60 @@ def for_tokenizer(words: Sequence[str]) -> list[str]:
     ]
 
 
+class _BertNormaliser(msgspec.Struct):
+    type: Literal["BertNormalizer"]
+    lowercase: bool
+
+
+class _BertSplitter(msgspec.Struct):
+    type: Literal["BertPreTokenizer"]
+
+
+class _SpecialPiece(msgspec.Struct):
+    content: Annotated[str, msgspec.Meta(pattern=r"^\[")]
+
+
+class _WordPieceModel(msgspec.Struct):
+    type: Literal["WordPiece"]
+    continuing_subword_prefix: Literal["##"]
+    max_input_chars_per_word: Annotated[int, msgspec.Meta(ge=LONGEST_WORD)]
+    vocab: dict[str, int]
+
+
+class _BertTokenizer(msgspec.Struct):
+    """Only a tokenizer's JSON that says what BERT's does will decode as this."""
+
+    normalizer: _BertNormaliser
+    pre_tokenizer: _BertSplitter
+    added_tokens: list[_SpecialPiece]
+    model: _WordPieceModel
+
+
+class _WordPieces:
+    """BERT's pieces for ASCII words, which the library takes several times as long to find."""
+
+    def __init__(self, tokenizer: _BertTokenizer) -> None:
+        self._lowers, self._first = tokenizer.normalizer.lowercase, tokenizer.model.vocab
+        self._later = {piece[2:]: n for piece, n in self._first.items() if piece[:2] == "##"}
+
+    def split(self, word: str) -> list[int]:
+        """Gives none for a word that is left to the library."""
+        if not word.isascii() or "[" in word or not word.isprintable():
+            return []
+        ids = []
+        word = word.lower() if self._lowers else word
+        for rest in [word] if word.isalnum() else _ASCII_PARTS.findall(word):
+            known = self._first
+            while rest:
+                piece = rest
+                while piece not in known:
+                    if not (piece := piece[:-1]):
+                        return []
+                ids.append(known[piece])
+                rest, known = rest[len(piece) :], self._later
+        return ids
+
+
 @dataclass(frozen=True)
 class PieceVectors:
     """A word's vector is the mean of its pieces'. Piece `n` has row `n + 1`."""
@@ -33,21 +90,26 @@ class PieceVectors:
     rows: VectorRows
 
     @cached_property
-    def _splitter(self) -> Any:
+    def _library(self) -> Any:
         from tokenizers import Tokenizer
 
         return Tokenizer.from_buffer(self.tokenizer.tobytes())
 
+    @cached_property
+    def _word_pieces(self) -> "_WordPieces | None":
+        try:
+            return _WordPieces(msgspec.json.decode(self.tokenizer.data, type=_BertTokenizer))
+        except msgspec.ValidationError:  # Of another kind.
+            return None
+
     def look_up(self, words: Sequence[str], _: CaseFallback) -> Array:
-        pieces = self._splitter.encode(
-            for_tokenizer(words), is_pretokenized=True, add_special_tokens=False
-        )
-        counts = np.bincount(np.array(pieces.word_ids, np.int64), minlength=len(words))
-        firsts = counts.cumsum() - counts
-        rows = self.rows.take(np.array(pieces.ids, np.int64) + 1)
-        sums = np.zeros((len(words), self.rows.width), np.float32)
-        for place in range(counts.max()):  # Several times quicker than `add.reduceat`.
-            longer = np.flatnonzero(counts > place)
-            sums[longer] += rows[firsts[longer] + place]
-        means: Array = sums / counts.clip(1)[:, None].astype(np.float32)
-        return means
+        ends, shortcut = both_ends(words), self._word_pieces
+        pieces = list(map(shortcut.split, ends)) if shortcut else [[] for _ in words]
+        if others := [place for place, ids in enumerate(pieces) if not ids]:
+            given = for_tokenizer([ends[place] for place in others])
+            found = self._library.encode(given, is_pretokenized=True, add_special_tokens=False)
+            for number, piece in zip(found.word_ids, found.ids, strict=True):
+                pieces[others[number]].append(piece)
+        bounds = np.array([0, *accumulate(map(len, pieces))])
+        ids = np.fromiter(chain.from_iterable(pieces), np.int32, bounds[-1])
+        return self.rows.means(ids + 1, bounds)

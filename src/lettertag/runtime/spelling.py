@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
 from lettertag.arrays import Array
+from lettertag.text.scanning import code_points
 
 LONGEST_WORD = 40
 """A longer word is read by its two ends."""
@@ -47,17 +49,25 @@ class Alphabet:
     def _unknown_ids(self, code_points: Sequence[int]) -> list[int] | int:
         return [self._first_shape + _shape(c) for c in code_points] if self._shapes else _UNKNOWN
 
-    def spell(self, words: Sequence[str]) -> Array:
-        """Shape (n_words, longest), with 0 after each word's end."""
+    def stream(self, words: Sequence[str]) -> tuple[Array, Array]:
+        """The words' ids end to end, and where each word starts, then where the last one ends."""
         words = both_ends(words)
         if self._word_edges:
             words = [WORD_START + word + WORD_END for word in words]
-        lengths = np.fromiter(map(len, words), np.int64, len(words))
-        stream = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), "<u4")
-        ids = self._ids.take(stream, mode="clip")
-        if (unknown := ids == _UNKNOWN).any():
-            ids[unknown] = self._unknown_ids(stream[unknown].tolist())
-        real = np.arange(lengths.max()) < lengths[:, None]
-        grid = np.zeros(real.shape, np.int64)
-        grid[real] = ids
-        return grid
+        codes = code_points("".join(words))
+        ids = self._ids.take(codes, mode="clip")
+        if len(unknown := (ids == _UNKNOWN).nonzero()[0]):
+            ids[unknown] = self._unknown_ids(codes[unknown].tolist())
+        return ids, np.array([0, *accumulate(map(len, words))])
+
+    def spell(self, words: Sequence[str]) -> Array:
+        return as_grid(*self.stream(words))
+
+
+def as_grid(ids: Array, bounds: Array) -> Array:
+    """Shape (n_words, longest), with 0 after each word's end."""
+    lengths = np.diff(bounds)
+    real = np.arange(lengths.max()) < lengths[:, None]
+    grid = np.zeros(real.shape, np.int64)
+    grid[real] = ids[bounds[0] : bounds[-1]]
+    return grid

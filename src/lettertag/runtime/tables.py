@@ -1,6 +1,7 @@
 """The arrays that tagging needs, and their names in a model's safetensors files."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from itertools import count, takewhile
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from lettertag.runtime.pieces import PieceVectors
 from lettertag.runtime.vectors import WordIndex, WordVectors
 
 VectorTable = WordVectors | PieceVectors
+WORDS_AT_ONCE = 1024
+"""So many are encoded together."""
 
 
 def flatten(part: Any, prefix: str = "") -> dict[str, Array]:
@@ -43,8 +46,16 @@ class EncodedTable:
     def rounded(self, encoded: Array) -> Array:
         if self.rows.dtype != np.int8:
             return encoded
-        codes: Array = np.rint(encoded / self.step).clip(-127, 127).astype(np.int8)
-        return codes
+        codes: Array = np.minimum(np.maximum(np.rint(encoded / self.step), -127), 127)
+        return codes.astype(np.int8)
+
+    def holding(self, words: list[str], encode: Callable[[list[str]], Array]) -> "EncodedTable":
+        """A table of the same precision, with these words instead."""
+        # In the order of their hashes, since that of their frequencies would tell of the text.
+        words = [words[number] for number in WordIndex.build(words).rows.tolist()]
+        starts = range(0, len(words), WORDS_AT_ONCE)
+        rows = [self.rounded(encode(words[start : start + WORDS_AT_ONCE])) for start in starts]
+        return EncodedTable(WordIndex.build(words), np.concatenate(rows), self.step)
 
 
 @dataclass(frozen=True)

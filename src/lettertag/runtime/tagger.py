@@ -3,25 +3,28 @@
 import os
 import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import accumulate, chain, pairwise
+from functools import lru_cache, partial
+from itertools import accumulate, chain, compress, pairwise
 
+import numpy as np
 from msgspec.structs import replace
 
+from lettertag.compiled import interpreted
 from lettertag.cores import available_threads
 from lettertag.errors import LettertagError
 from lettertag.runtime import batching
-from lettertag.runtime.answers import AnswerReader
 from lettertag.runtime.config import ModelConfig
-from lettertag.runtime.decoder import Decoder, Network
+from lettertag.runtime.decoder import Decoder, Network, Sentences
 from lettertag.runtime.folder import damaged
 from lettertag.runtime.model import DEFAULT_MODEL, Model
-from lettertag.text import schemes
-from lettertag.text.annotation import Annotation, TextSpans, WordTags
+from lettertag.runtime.spans import Labelled, SpanReader
+from lettertag.text.annotation import TextSpans, WordTags
 from lettertag.text.document import Document
 from lettertag.text.spans import Span
 from lettertag.text.tokenizer import Tokenizer
 
+_CHARS_A_WORD = 4  # A low guess, so that a group of raw texts is seldom more than one block.
+_TRIAL = "Warmups in Zoëville~\n\n" * 2
 _MISSING = {"None", "nan", "np.float64(nan)", "np.float32(nan)", "<NA>", "NaT"}
 
 
@@ -42,16 +45,15 @@ class Tagger:
     ) -> None:
         self.config = config
         self.tokenizer = Tokenizer(config.conventions)
-        self._decoder = Decoder(config, network, jit=jit)
-        self._reader = AnswerReader(config, min_score)
+        self._decoder = Decoder(config, network)
+        self._reader = SpanReader(config, min_score)
         self._threads, self._needs_scores = threads, config.has_spans and min_score > 0
+        self._is_interpreted = not jit
 
     @property
     def labels(self) -> list[str]:
         """The span labels, or the plain tags, that the model can give."""
-        if not self.config.has_spans:
-            return list(self.config.states)
-        return sorted({label for *_, label in schemes.decode(self.config.states)})
+        return list(self._reader.labels if self.config.has_spans else self.config.states)
 
     @property
     def uses_context(self) -> bool:
@@ -59,7 +61,7 @@ class Tagger:
 
     def tag(self, text: str | Document) -> Document:
         """Tag raw text, or a document. It keeps words that it came with, and loses its labels."""
-        return self._tag_documents([self._as_document(text)])[0]
+        return self._tag_documents([_as_document(text)])[0]
 
     def tag_many(self, texts: Iterable[str | Document]) -> Iterator[Document]:
         """Tag texts or documents lazily and in order. Much faster than calling `tag` on each.
@@ -73,16 +75,16 @@ class Tagger:
                 f"tag_many takes texts, not a {type(texts).__name__}. "
                 'Give one column of a table, as in tag_many(table["text"]).'
             )
-        groups = batching.grouped(
-            (self._as_document("" if _is_missing(text) else text) for text in texts),
-            lambda document: sum([len(sentence.words) for sentence in document.words]),
-            self._decoder.block_words,
-        )
+        documents = (_as_document("" if _is_missing(text) else text) for text in texts)
+        groups = batching.grouped(documents, _estimate_words, self._decoder.block_words)
         return chain.from_iterable(batching.ordered_map(self._tag_documents, groups, self._threads))
 
     def tag_afresh(self, documents: Iterable[Document]) -> Iterator[Document]:
         """As `tag_many`, but raw text is split anew even if another tagger has found its words."""
-        return self.tag_many(d.with_annotation(None, self.tokenizer.split) for d in documents)
+        return self.tag_many(
+            d if d.presplit else Document(d.text, file=d.file, line=d.line, source=d.source)
+            for d in documents
+        )
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """One list of tags for each list of words. Each sentence is a document of its own."""
@@ -91,59 +93,112 @@ class Tagger:
             chain.from_iterable(batching.ordered_map(self._tag_sentences, groups, self._threads))
         )
 
-    def _as_document(self, text: str | Document) -> Document:
-        if isinstance(text, Document):
-            return text if text.has_words else text.with_annotation(None, self.tokenizer.split)
-        if not isinstance(text, str):
-            raise LettertagError(
-                f"Expected a str or a Document, not {type(text).__name__}. "
-                "For lists of words, use tag_words."
-            )
-        return Document(text).with_annotation(None, self.tokenizer.split)
+    def _label(self, sentences: Sentences, documents: list[int], with_scores: bool) -> Labelled:
+        decoded = self._decoder.decode(sentences, documents, with_probabilities=with_scores)
+        return self._reader.read(decoded, sentences.bounds)
 
-    def _tag_sentences(self, sentences: list[Sequence[str]]) -> list[list[str]]:
+    def _tag_lists(self, labelled: Labelled, bounds: list[int]) -> list[list[str]]:
+        tags = self._reader.tags[labelled.tags[bounds[0] : bounds[-1]]].tolist()
+        return [tags[start - bounds[0] : stop - bounds[0]] for start, stop in pairwise(bounds)]
+
+    def _tag_sentences(self, word_lists: list[Sequence[str]]) -> list[list[str]]:
         try:
-            decoded = self._decoder.decode(sentences, with_probabilities=self._needs_scores)
+            with interpreted(self._is_interpreted):
+                sentences = Sentences.of(word_lists)
+                labelled = self._label(sentences, [], self._needs_scores)
         except (TypeError, AttributeError) as error:
-            if all(isinstance(word, str) for words in sentences for word in words):
+            if all(isinstance(word, str) for words in word_lists for word in words):
                 raise
             raise LettertagError("tag_words takes lists of words, each a str.") from error
-        bounds = list(accumulate(map(len, sentences), initial=0))
-        tags = self._reader.read(decoded, bounds).tags
-        return [tags[start:stop] for start, stop in pairwise(bounds)]
+        return self._tag_lists(labelled, sentences.bounds.tolist())
 
     def _tag_documents(self, documents: list[Document]) -> list[Document]:
-        word_lists = [sentence.words for document in documents for sentence in document.words]
-        decoded = self._decoder.decode(
-            word_lists,
-            [
-                number if len(document.words) > 1 else -1
+        have_words = [document.has_words for document in documents]
+        with interpreted(self._is_interpreted):
+            if not any(have_words):
+                return self._tag_raw(documents)
+            split = iter(self._tag_split(list(compress(documents, have_words))))
+            others = [document for document in documents if not document.has_words]
+            raw = iter(self._tag_raw(others) if others else ())
+        return [next(split if has_words else raw) for has_words in have_words]
+
+    def _tag_raw(self, documents: list[Document]) -> list[Document]:
+        layout, distinct, word_ids = self.tokenizer.read([document.text for document in documents])
+        sentences = Sentences(distinct, word_ids, np.array(layout.bounds))
+        labelled = self._label(sentences, layout.first_words, self.config.has_spans)
+        if not self.config.has_spans:
+            return [
+                document.with_annotation(
+                    _plain(self._tag_lists(labelled, layout.bounds_in(number))),
+                    partial(layout.sentences, number),
+                )
                 for number, document in enumerate(documents)
-                for _ in document.words
-            ],
-            with_probabilities=self.config.has_spans,
+            ]
+        starts, ends, found, tagged = (
+            layout.places[0].data,
+            layout.places[1].data,
+            labelled.spans,
+            [],
         )
-        tags, found = self._reader.read(decoded, list(accumulate(map(len, word_lists), initial=0)))
         found.reverse()
-        tagged, at = [], 0
+        for document, at, after in zip(
+            documents, layout.offsets, layout.first_words[1:], strict=False
+        ):
+            text, spans = document.text, []
+            while found and found[-1][0] < after:
+                first, last, label, score = found.pop()
+                start, end = starts[first] - at, ends[last] - at
+                spans.append(Span(start, end, text[start:end], label, score))
+            # Few callers ask for the words, so they are found again then rather than kept.
+            tagged.append(document.with_annotation(_predicted(spans), self.tokenizer.split))
+        return tagged
+
+    def _tag_split(self, documents: list[Document]) -> list[Document]:
+        sentences = Sentences.of([s.words for document in documents for s in document.words])
+        bounds = sentences.bounds.tolist()
+        firsts = list(accumulate([len(document.words) for document in documents], initial=0))
+        labelled = self._label(sentences, [bounds[at] for at in firsts], self.config.has_spans)
+        if not self.config.has_spans:
+            tag_lists = self._tag_lists(labelled, bounds)
+            return [
+                document.with_annotation(_plain(tag_lists[first:stop]))
+                for document, (first, stop) in zip(documents, pairwise(firsts), strict=True)
+            ]
+        found, tagged, at = labelled.spans, [], 0
+        found.reverse()
         for document in documents:
-            text, spans, tag_lists = document.text, [], []
+            text, spans = document.text, []
             for sentence in document.words:
                 words, after = sentence.words, at + len(sentence.words)
                 while found and found[-1][0] < after:
-                    first, stop, label, score = found.pop()
-                    starts, last = sentence.starts, stop - at - 1
-                    start, end = starts[first - at], starts[last] + len(words[last])
+                    first, last, label, score = found.pop()
+                    starts = sentence.starts
+                    start, end = starts[first - at], starts[last - at] + len(words[last - at])
                     spans.append(Span(start, end, text[start:end], label, score))
-                tag_lists.append(tags[at:after])
                 at = after
-            annotation: Annotation
-            if self.config.has_spans:
-                annotation = TextSpans(spans, author="model", is_prediction=True)
-            else:
-                annotation = WordTags(tag_lists, kind="plain", author="model", is_prediction=True)
-            tagged.append(document.with_annotation(annotation))
+            tagged.append(document.with_annotation(_predicted(spans)))
         return tagged
+
+
+_predicted = partial(TextSpans, author="model", is_prediction=True)
+_plain = partial(WordTags, kind="plain", author="model", is_prediction=True)
+
+
+def _as_document(text: str | Document) -> Document:
+    if isinstance(text, Document):
+        return text
+    if not isinstance(text, str):
+        raise LettertagError(
+            f"Expected a str or a Document, not {type(text).__name__}. "
+            "For lists of words, use tag_words."
+        )
+    return Document(text)
+
+
+def _estimate_words(document: Document) -> int:
+    if document.has_words:
+        return sum([len(sentence.words) for sentence in document.words])
+    return len(document.text) // _CHARS_A_WORD
 
 
 def _is_missing(value: object) -> bool:
@@ -165,14 +220,13 @@ class _SavedTagger(Tagger):
     ) -> None:
         self.model = model
         config = model.config if context else replace(model.config, context_weight=0.0)
-        network = model.network(int8=int8)
-        super().__init__(config, network, threads=threads, min_score=min_score, jit=jit)
         self._arguments = (model, threads, int8, context, min_score, jit)
-        # This also loads the compiled loops and grows the buffers before the first call.
-        trial = [["."] * 31 + ["Warm~up"]] * 16 if jit else [["."]]
         try:
-            self.tag(Document.from_words(trial))
-        except Exception as error:  # Parts that do not fit each other can fail in any way.
+            network = model.network(int8=int8)
+            super().__init__(config, network, threads=threads, min_score=min_score, jit=jit)
+            # This also loads every kernel and library that tagging needs, before the first call.
+            self.tag(_TRIAL if jit else ".")
+        except (ValueError, LookupError) as error:
             raise damaged(model.folder, f"its parts do not work together ({error})") from error
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
@@ -203,7 +257,7 @@ def load(
         int8: False runs the BiLSTM in float32.
         context: False tags each sentence without regard to the rest of its document.
         min_score: Leave out spans with a lower score, trading recall for precision.
-        jit: False skips loading the compiled CRF, which suits a process that tags a few words.
+        jit: False runs the compiled loops as Python, which suits a process that tags a few words.
     """
     if not 0 <= min_score <= 1:
         raise LettertagError(f"min_score must be from 0 to 1, not {min_score}.")

@@ -6,11 +6,11 @@ import numpy as np
 
 from lettertag.arrays import Array
 from lettertag.runtime.config import ModelConfig
-from lettertag.runtime.spelling import Alphabet, zero_digits
-from lettertag.runtime.tables import EncodedTable, Vectors
+from lettertag.runtime.graphs import Graph
+from lettertag.runtime.spelling import Alphabet, as_grid, zero_digits
+from lettertag.runtime.tables import WORDS_AT_ONCE, EncodedTable, Vectors
 
 _BATCH_WORDS = 128
-_LOOK_UP_WORDS = 16 * _BATCH_WORDS
 _CACHE_WORDS = 50_000
 _LONGEST_CACHED = 100
 
@@ -38,21 +38,29 @@ class WordInputs:
         )
         self.respell = respeller(config.conventions.respellings, config.zero_digits)
         self._case_fallback, self._tables = config.case_fallback, vectors.tables
+        self.vector_width = vectors.width
+
+    def prepare(self, words: Sequence[str]) -> tuple[Array, Array, Array]:
+        """`Alphabet.stream`, and each word's vector."""
+        shown = self.respell(words)
+        vectors = [table.look_up(shown, self._case_fallback) for table in self._tables]
+        return *self.alphabet.stream(shown), np.concatenate(vectors, axis=1)
 
     def encode(self, words: Sequence[str], run: Callable[[Array, Array], Array]) -> Array:
-        """Apply `run(chars, vectors)` to at least one word, in batches of similar length."""
+        """Apply `run(chars, vectors)` to at least one word, in padded batches of similar length."""
         order = np.argsort(list(map(len, words)), kind="stable")
 
         def batches() -> Iterator[Array]:
-            for start in range(0, len(words), _LOOK_UP_WORDS):
-                some = self.respell([words[i] for i in order[start:][:_LOOK_UP_WORDS].tolist()])
-                vectors = np.hstack([t.look_up(some, self._case_fallback) for t in self._tables])
-                for at in range(0, len(some), _BATCH_WORDS):
-                    batch = slice(at, at + _BATCH_WORDS)
-                    yield run(self.alphabet.spell(some[batch]), vectors[batch])
+            for start in range(0, len(words), _BATCH_WORDS):
+                batch = order[start : start + _BATCH_WORDS].tolist()
+                ids, bounds, vectors = self.prepare([words[place] for place in batch])
+                yield run(as_grid(ids, bounds), vectors)
 
         encoded: Array = np.concatenate(list(batches()))[order.argsort()]
         return encoded
+
+    def through_graph(self, words: Sequence[str], graph: Graph, output: str) -> Array:
+        return self.encode(words, lambda c, v: graph.run(output, chars=c, vectors=v))
 
 
 class WordTable:
@@ -63,24 +71,26 @@ class WordTable:
         self._cache: dict[str, bytes] = {}
 
     def __call__(self, words: Sequence[str]) -> Array:
-        """Shape (n_words, width), float32."""
+        """Shape (n_words, width), in the type of the stored rows."""
         rows = self._stored.index.find(words)
         codes = self._stored.rows.take(rows, axis=0)
         if len(missing := (rows < 0).nonzero()[0]):
             codes[missing] = self._compute([words[place] for place in missing.tolist()])
-        vectors: Array = codes * self._stored.step
-        return vectors
+        return codes
 
     def _compute(self, words: list[str]) -> Array:
         found = list(map(self._cache.get, words))
         if new := [place for place, vector in enumerate(found) if vector is None]:
             if len(self._cache) > _CACHE_WORDS:
                 self._cache = {}
-            # Rounded like the stored rows, so that a word gets the same vector by either road.
-            encoded = self._stored.rounded(self._encode([words[place] for place in new]))
-            for place, vector in zip(new, encoded, strict=True):
-                found[place] = packed = vector.tobytes()
-                if len(words[place]) <= _LONGEST_CACHED:
-                    self._cache[words[place]] = packed
+            for start in range(0, len(new), WORDS_AT_ONCE):
+                some = new[start : start + WORDS_AT_ONCE]
+                # Rounded like the stored rows, so that a word gets the same vector by either road.
+                encoded = self._stored.rounded(self._encode([words[place] for place in some]))
+                content, size = encoded.tobytes(), encoded.nbytes // len(some)
+                for place, at in zip(some, range(0, len(content), size), strict=True):
+                    found[place] = packed = content[at : at + size]
+                    if len(words[place]) <= _LONGEST_CACHED:
+                        self._cache[words[place]] = packed
         joined = b"".join(filter(None, found))
         return np.frombuffer(joined, self._stored.rows.dtype).reshape(len(words), -1)

@@ -1,7 +1,7 @@
 """Deciding where sentences end."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lettertag.text.conventions import TITLES, Conventions
 
@@ -19,44 +19,52 @@ _LINE_BREAK = re.compile(rf"[{_LINE_ENDS}]\s*+")
 _WRAPPED_LINE = range(55, 130)
 
 
-def paragraphs(text: str) -> Iterator[tuple[int, int]]:
-    """Stretches that no sentence crosses. A line break ends one, unless it only wraps the text."""
-    start = line_start = 0
-    has_lines = any(map(text.__contains__, _LINE_ENDS))  # Much quicker than the search.
-    for gap in _LINE_BREAK.finditer(text) if has_lines else ():
+def has_lines(text: str) -> bool:
+    return any(map(text.__contains__, _LINE_ENDS))  # Much quicker than a search.
+
+
+def paragraph_breaks(text: str) -> Iterator[int]:
+    """Offsets that no sentence crosses. A line break is one, unless it only wraps the text."""
+    line_start = 0
+    for gap in _LINE_BREAK.finditer(text):
         at, after = gap.span()
         blank_line = len(f"{gap[0]}.".splitlines()) > 2
         runs_on = text[after : after + 1].islower() or at - line_start in _WRAPPED_LINE
         if blank_line or not runs_on:
-            yield start, at
-            start = after
+            yield at
         line_start = after
-    yield start, len(text)
 
 
-def sentence_ends(words: list[str], starts: list[int], stops: list[int]) -> Iterator[int]:
-    """One past each sentence's last word. `stops` are the words that end in one of `STOPS`."""
-    end, n_words = 0, len(words)
+def sentence_ends(
+    text: str, starts: Sequence[int], ends: Sequence[int], stops: list[int], paragraphs: list[int]
+) -> Iterator[int]:
+    """One past the last word of each sentence that ends within its paragraph.
+
+    Args:
+        starts, ends: Each word's offsets.
+        stops: The words that end in one of `STOPS`.
+        paragraphs: The first word of each, then the number of words.
+    """
+    end = paragraph = 0
     for stop in stops:
         if stop < end:
             continue
+        while paragraphs[paragraph] <= stop:
+            paragraph += 1
         end = stop + 1
-        while end < n_words:
-            spaced, following = starts[end] > starts[end - 1] + len(words[end - 1]), words[end]
+        while end < paragraphs[paragraph]:
+            spaced, following = starts[end] > ends[end - 1], text[starts[end] : ends[end]]
             if not spaced and following[0] in _CLOSERS and following[-1] in _CLOSERS:
                 end += 1
                 continue
-            before = words[stop - 1]
-            if not stop or starts[stop] > starts[stop - 1] + len(before):
-                before = ""
-            if _ends_sentence(before, words[stop], following, spaced, closed=end > stop + 1):
+            start = starts[stop]
+            before = text[starts[stop - 1] : start] if stop and ends[stop - 1] == start else ""
+            if _ends_sentence(before, text[start : ends[stop]], following, spaced, end > stop + 1):
                 yield end
             break
-    if words:
-        yield len(words)
 
 
-def _ends_sentence(before: str, stop: str, following: str, spaced: bool, *, closed: bool) -> bool:
+def _ends_sentence(before: str, stop: str, following: str, spaced: bool, closed: bool) -> bool:
     if stop[-1] in _FIRM_STOPS:
         return True
     first = following[0]

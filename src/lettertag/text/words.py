@@ -1,6 +1,5 @@
 """Splitting a chunk, the text between two spaces, into words."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 import regex
@@ -20,10 +19,6 @@ _RUNS = (
 )
 _NUMBER_AND_REST = regex.compile(r"(\d[\d.,:]*+)(\p{L}++)")
 _LONGEST_AFFIX = 8
-_SIMPLE = re.compile(
-    r"""([("]*+)([A-Za-zÀ-ÖØ-öø-ÿ]++|[0-9]++(?![-']))('s|-[A-Za-z]++)?+"""
-    r"""([)",]*+(?:[;:]|\.[)",]*+)?+)"""
-)
 
 
 def plain_form(word: str) -> str:
@@ -74,31 +69,6 @@ class WordSplitter:
         self._match = regex.compile(_pattern(conventions), regex.V1 | regex.DOTALL).match
         self._fused = {pair.replace(" ", ""): pair.index(" ") for pair in conventions.fused}
         self._longest_entry = max([conventions.longest_hashed, *map(len, conventions.lexicon)])
-        self.keeps_plain_words = not conventions.every_character
-        self.fused_spellings = {
-            case(w) for w in self._fused for case in (str, str.title, str.upper)
-        }
-        self._is_simple_after = {
-            mark: len(list(self.split(f"dog{mark}{rest}"))) == n_words
-            for mark, rest, n_words in [("'", "s", 2), ("-", "cat", 3)]
-        } | {"": self.keeps_plain_words}
-
-    def simple_words(self, chunk: str) -> list[str] | None:
-        """A shortcut for most chunks, which are plain words in brackets, quotes and stops."""
-        if not (match := _SIMPLE.fullmatch(chunk)):
-            return None
-        opening, first, joined, closing = match.groups("")
-        words = (
-            [first, "-", joined[1:]] if joined[:1] == "-" else [first, joined][: 1 + bool(joined)]
-        )
-        form = first.lower()
-        is_simple = (
-            self._is_simple_after[joined[:1]]
-            and not (form in self._fused or words[-1].lower() in self._fused)
-            and not (joined and (form in self._conventions.hyphen_prefixes or len(form) < 3))
-            and not (closing[:1] == "." and self._keeps_stop(words[-1], ""))
-        )
-        return [*opening, *words, *closing] if is_simple else None
 
     def split(self, chunk: str) -> Iterator[tuple[int, int]]:
         at = 0

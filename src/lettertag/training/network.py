@@ -15,7 +15,7 @@ from lettertag.nn.language_model import LanguageModel
 from lettertag.nn.layers import take_rows
 from lettertag.nn.lstm import BiLstm
 from lettertag.nn.word_encoder import WordEncoder
-from lettertag.runtime.batching import bounds_of
+from lettertag.runtime.batching import bounds_of, padding
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoder import Network
 from lettertag.runtime.tables import Vectors
@@ -184,4 +184,5 @@ class TrainableNetwork(nn.Module):
             result: Array = scores.float().contiguous().cpu().numpy()
             return result
 
-        return Network(self.encode_words, score, self.crf.transitions().detach().cpu().numpy())
+        transitions = self.crf.transitions().detach().cpu().numpy()
+        return Network(self.encode_words, padding(score), transitions)

@@ -99,7 +99,7 @@ class Run:
             )
         tuned, scores = self._scorer.tune(
             config,
-            exported.network(config),
+            exported.network(),
             context=recipe.saving.context,
             calibrate=plan.split.dev is not plan.split.train,
         )

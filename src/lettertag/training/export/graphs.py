@@ -67,9 +67,8 @@ def word_graph(network: TrainableNetwork) -> bytes:
     return _export(_WordOutputs(encoder), inputs, outputs, axes)
 
 
-def context_graph(network: TrainableNetwork, int8_limit: float | None = None) -> bytes:
+def context_graph(network: TrainableNetwork) -> bytes:
     encoder, edges = copy.deepcopy(network.context_encoder).cpu(), network.eval().edges()
-    encoder.lstm.int8_limit = int8_limit
     words = torch.zeros(2, 3, network.word_encoder.out_width)
     grid = ["n_sentences", "longest"]
     return _export(

@@ -3,7 +3,6 @@
 import json
 import string
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +11,12 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
-from lettertag.arrays import Array
 from lettertag.runtime import folder as files
 from lettertag.runtime.config import Architecture, ModelConfig
 from lettertag.runtime.decoder import Network
 from lettertag.runtime.graphs import Graph
-from lettertag.runtime.model import encode_words, network_of
+from lettertag.runtime.lstm import LstmWeights
+from lettertag.runtime.network import Parts
 from lettertag.runtime.tables import EncodedTable, Tables, Vectors, flatten
 from lettertag.runtime.vectors import WordIndex
 from lettertag.runtime.words import WordInputs
@@ -32,12 +31,11 @@ class Exported(NamedTuple):
     tables: Tables
     vectors: Vectors
     graphs: dict[str, bytes]
-    weights: dict[str, Array]
+    parts: Parts
+    int8: LstmWeights | None
 
-    def network(self, config: ModelConfig) -> Network:
-        context = self.graphs.get(files.INT8_CONTEXT_GRAPH, self.graphs[files.CONTEXT_GRAPH])
-        inputs, words = WordInputs(config, self.vectors), Graph(self.graphs[files.WORD_GRAPH])
-        return network_of(inputs, self.tables, words, Graph(context))
+    def network(self) -> Network:
+        return self.parts.network(self.tables, self.int8)
 
 
 def _first(words: Iterable[str], count: int) -> list[str]:
@@ -58,27 +56,25 @@ def export_model(
         files.WORD_GRAPH: word_graph(network),
         files.CONTEXT_GRAPH: context_graph(network),
     }
-    word_encoder, inputs = Graph(graphs[files.WORD_GRAPH]), WordInputs(network.config, vectors)
-    chosen = _first(chain(storable, string.punctuation), recipe.saving.table_words)
-    # In the order of their hashes, since that of their frequencies would tell of the text.
-    stored = [chosen[number] for number in WordIndex.build(chosen).rows.tolist()]
-    rows = encode_words(word_encoder, inputs, stored, "encoded")
-    table = EncodedTable(WordIndex.build(stored), rows, np.ones(1, np.float32))
-    if recipe.saving.int8:
-        sample = _first(typical, min(recipe.saving.table_words, _TYPICAL_WORDS))
-        values = np.abs(encode_words(word_encoder, inputs, sample, "encoded"))
-        limit = max(float(np.quantile(values, 0.9999)), 1e-3)
-        graphs[files.INT8_CONTEXT_GRAPH] = context_graph(network, limit)
-        # The int8 LSTM rounds its input to the same steps, so nothing more is lost.
-        table = EncodedTable(table.index, np.empty(0, np.int8), table.step * (limit / 127.5))
-        table = replace(table, rows=table.rounded(rows))
-    transitions = network.crf.transitions().detach().cpu().numpy()
     weights = {
         name: tensor.cpu().numpy()
         for name, tensor in network.state_dict().items()
         if not name.startswith("embeddings.")  # They are with the other vectors.
     }
-    return Exported(Tables(transitions, table), vectors, graphs, weights)
+    inputs = WordInputs(network.config, vectors)
+    parts = Parts(recipe.architecture, inputs, weights, lambda name: Graph(graphs[name]))
+    encode = parts.word_encoder()
+    table = EncodedTable(WordIndex.build([]), np.empty(0, np.float32), np.ones(1, np.float32))
+    if recipe.saving.int8:
+        sample = _first(typical, min(recipe.saving.table_words, _TYPICAL_WORDS))
+        limit = max(float(np.quantile(np.abs(encode(sample)), 0.9999)), 1e-3)
+        table = EncodedTable(table.index, np.empty(0, np.int8), table.step * (limit / 127.5))
+    table = table.holding(
+        _first(chain(storable, string.punctuation), recipe.saving.table_words), encode
+    )
+    transitions = network.crf.transitions().detach().cpu().numpy()
+    int8 = parts.quantised(table) if recipe.saving.int8 else None
+    return Exported(Tables(transitions, table), vectors, graphs, parts, int8)
 
 
 class Trained(NamedTuple):
@@ -90,7 +86,7 @@ class Trained(NamedTuple):
     split: dict[str, Any] | None
 
     def write(self, folder: Path) -> None:
-        tables, vectors, graphs, weights = self.exported
+        tables, vectors, graphs, parts, int8 = self.exported
         encoder = Path(self.architecture.encoder).name  # A full path would say who trained it.
         architecture = msgspec.structs.replace(self.architecture, encoder=encoder)
         documents = {
@@ -110,8 +106,10 @@ class Trained(NamedTuple):
         arrays_of = {
             files.TABLES: flatten(tables),
             files.VECTORS: vectors.flatten(),
-            files.WEIGHTS: weights,
+            files.WEIGHTS: parts.weights,
         }
+        if int8:
+            arrays_of[files.INT8_CONTEXT] = flatten(int8)
         for name, arrays in arrays_of.items():
             contiguous = {key: np.asarray(array, order="C") for key, array in arrays.items()}
             (folder / name).write_bytes(safetensors.numpy.save(contiguous))

@@ -42,7 +42,7 @@ def rehearsal_labels(base: Model, new_words: list[str], seed: int) -> SoftLabels
     words, rng = candidate_words(base, new_words), np.random.default_rng(seed)
     with isolated_torch(1, seed, torch.device("cpu")):
         sentences = generate_sentences(base, words, _REHEARSED_WORDS, rng)
-    decoder = Decoder(base.config, base.network(int8=False), jit=True)
+    decoder = Decoder(base.config, base.network(int8=False))
     parts = map(decoder.marginals, grouped(sentences, len, decoder.block_words))
     scores = np.log(np.vstack(list(parts)).clip(min=1e-12))
     return SoftLabels(sentences, base.config.states, scores, "the model it started from")

@@ -10,7 +10,7 @@ from torch import Tensor
 from lettertag.arrays import Array
 from lettertag.errors import LettertagError
 from lettertag.runtime import folder as files
-from lettertag.runtime.decoder import Decoder
+from lettertag.runtime.decoder import Decoder, Sentences
 from lettertag.runtime.model import Model
 from lettertag.runtime.pieces import PieceVectors
 from lettertag.runtime.spelling import Alphabet
@@ -42,8 +42,8 @@ def _state_mixtures(base: Model, examples: Examples, keeps_labels: bool) -> tupl
     gold = [s for s in examples.sentences if s[0, TARGET] < len(new)]
     gold = gold[:: len(gold) // _MOST_SENTENCES + 1]
     words = [[examples.words[number] for number in sentence[:, WORD]] for sentence in gold]
-    decoder = Decoder(base.config, base.network(int8=True), jit=True)
-    given = decoder.decode(words, with_probabilities=False).states
+    decoder = Decoder(base.config, base.network(int8=True))
+    given = decoder.decode(Sentences.of(words), with_probabilities=False).states
     together = np.zeros((len(new), len(old)))
     together[:, np.bincount(given).argmax()] = 0.5  # For states that no word has.
     np.add.at(together, (np.concatenate(gold)[:, TARGET], given), 1)

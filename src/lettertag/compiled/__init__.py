@@ -1,0 +1,5 @@
+"""Loops that are written once, and run either compiled by Numba or as plain Python."""
+
+from lettertag.compiled.kernel import interpreted, kernel, read_only
+
+__all__ = ["interpreted", "kernel", "read_only"]

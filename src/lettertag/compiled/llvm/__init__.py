@@ -1,0 +1,1 @@
+"""The side of kernels that needs Numba: compiling, caching and vector instructions."""

@@ -1,0 +1,115 @@
+"""The compiled parts of a network against the float32 graphs and the libraries."""
+
+import random
+import string
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from tokenizers import Tokenizer
+
+import lettertag
+from lettertag import Document
+from lettertag.compiled import interpreted
+from lettertag.compiled.llvm.cache import KernelCache
+from lettertag.runtime import lstm
+from lettertag.runtime.decoder import Sentences
+from lettertag.runtime.model import Model
+from lettertag.runtime.pieces import for_tokenizer
+from lettertag.runtime.vectors import WordIndex
+
+ODD_WORDS = [
+    "",
+    " ",
+    "x",
+    "Zoë",
+    "青砚",
+    "a\0b",
+    "\ud800",
+    "[CLS]",
+    "q" * 90,
+    "İs",
+    "A.-b_c",
+    "a b",
+]
+
+
+def made_up(n, letters=string.ascii_letters + "aeiou" * 9 + "0123-'.#@[ "):
+    rng = random.Random(0)
+    return ["".join(rng.choices(letters, k=rng.randint(1, 14))) for _ in range(n)]
+
+
+@pytest.fixture(scope="module", params=["en-ner", "format-1"])
+def opened(request):
+    saved = request.path.parent / "saved/format-1/model"  # Its widths fill no register.
+    return Model(saved if request.param == "format-1" else request.param)
+
+
+def test_the_compiled_word_encoder_agrees_with_the_graph(opened):
+    words = ODD_WORDS + made_up(200)
+    encode = opened.parts.word_encoder()
+    found = encode(words)
+    np.testing.assert_allclose(found, opened.word_features(words, "encoded"), atol=1e-4)
+    np.testing.assert_array_equal(found[:30], np.vstack([encode([word]) for word in words[:30]]))
+    with interpreted():
+        np.testing.assert_allclose(encode(words[:8]), found[:8], atol=1e-5)
+
+
+def test_the_int8_lstm_agrees_with_the_graph_in_any_stretches(opened, example, monkeypatch):
+    word_lists = [s.words for document in lettertag.read(example) for s in document.sentences]
+    distinct, ids, bounds = Sentences.of([[], *word_lists[:70], [], ["."], []])
+
+    def scores(int8, n_bounds=None):
+        network, some = opened.network(int8=int8), bounds[:n_bounds]
+        found = network.score(network.encode_words(distinct), ids[: some[-1]], some)
+        return found[:, : len(opened.config.states)]
+
+    found, exact = scores(True), scores(False)
+    assert (found - exact).std() < 0.01 * exact.std()
+    assert np.abs(found - exact).max() < 0.25
+    monkeypatch.setattr(lstm, "_STRETCH_WORDS", 20)
+    np.testing.assert_array_equal(scores(True), found)
+    with interpreted():
+        distinct = distinct[: ids[: bounds[4]].max() + 1]
+        np.testing.assert_array_equal(scores(True, 5), found[: bounds[4]])
+
+
+def test_a_words_vector_is_the_mean_of_the_librarys_pieces():
+    table, words = Model("en-ner").vectors.tables[1], ODD_WORDS + made_up(1500)
+    library = Tokenizer.from_buffer(table.tokenizer.tobytes())
+    rows = table.rows
+    values = np.hstack([rows.codes >> 4, rows.codes & 15]) - 7.5
+    for word, found in zip(for_tokenizer(words), table.look_up(words, "none"), strict=True):
+        ids = library.encode(word, add_special_tokens=False).ids
+        expected = (values[ids] * rows.row_scales[ids, None]).sum(axis=0) / max(len(ids), 1)
+        np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3000])
+def test_an_index_finds_what_a_dictionary_would(size):
+    words = made_up(4000, "abAB")
+    rows = {word: row for row, word in reversed(list(enumerate(words[:size])))}
+    found = WordIndex.build(words[:size]).find(words, "any")
+    expected = [rows.get(w, rows.get(w.title(), rows.get(w.lower(), -1))) for w in words]
+    assert found.tolist() == expected
+
+
+def test_a_second_process_compiles_nothing(model):
+    lettertag.load(model)
+    program = f"""
+import lettertag, lettertag.compiled.llvm.pipeline as pipeline
+pipeline.optimise = None
+lettertag.load({str(model)!r})
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_nothing_is_left_to_compile_after_loading(model, monkeypatch):
+    taggers, asked = [lettertag.load(name, min_score=0.1) for name in (model, "en-pos")], []
+    monkeypatch.setattr(KernelCache, "load_overload", lambda _, *given: asked.append(given))
+    texts = ["", "Oslo", "Dr. Ærø's café.\n\nIt is 青砚 in Oslo. Oslo!", "new " * 40_000]
+    for tagger in taggers:
+        list(tagger.tag_many([*texts, Document.from_words([["Oslo"], [], ["Oslo", "q7"]])]))
+        tagger.tag_words([ODD_WORDS, []])
+    assert not asked
