@@ -229,3 +229,19 @@ def test_a_reload_keeps_the_text_and_another_tab_does_not_get_it(page, server):
     other.goto(server)
     wait_until_current(other)
     assert "Private" not in other.locator("textarea").input_value()
+
+
+def test_a_very_long_text_is_drawn_in_steps_with_its_nested_spans(page):
+    text = ("x" * 999 + "\n") * 510 + "Bank of Oslo"
+    spans = [
+        {"start": 510_000, "end": 510_012, "label": "ORG", "score": 0.9},
+        {"start": 510_008, "end": 510_012, "label": "GPE"},
+    ]
+    page.route("**/tag", lambda route: route.fulfill(json={"text": text, "spans": spans}))
+    write(page, "The answer is made up.")
+    expect(page.get_by_role("status")).to_contain_text("The first 500,000 characters are shown")
+    page.get_by_role("button", name="Show more").press("Enter")
+    expect(page.get_by_role("status")).to_have_text("Up to date: 2 of 2 spans.")
+    expect(page.locator("mark mark > span")).to_have_text("Oslo")
+    page.get_by_label("ORG").uncheck()
+    expect(page.locator("mark > span")).to_have_text(["Oslo"])
