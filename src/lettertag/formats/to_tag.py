@@ -1,6 +1,7 @@
 """Reading any number of files and folders for tagging, so that no part goes missing in silence."""
 
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,7 @@ from lettertag.text.document import Document
 
 log = logging.getLogger(__name__)
 _HOPELESS = 1000  # This many bad items and no good one mean that the input is misunderstood.
+_PROSE = re.compile(r"[^\W\d]{2}\W* [^\W\d]\S* \w")
 _TEXT_ENDINGS = ("", ".txt", ".text", ".md", ".rst", ".log")
 
 
@@ -111,8 +113,11 @@ class Inputs:
         yield Document("", file=str(entry.path), source=source)
 
     def _describe(self, corpus: Corpus, document: Document) -> None:
-        """Once for each way of reading, at the first file that is read so."""
-        if (how := _how_it_is_read(corpus, document)) not in self._said:
+        """Once for each way of reading, at its first file, and only if there was a choice."""
+        is_only_text = corpus.format == "jsonl" and all(
+            record.fields.keys() <= {"id", "text"} for record in records_of(document.source)
+        )
+        if not is_only_text and (how := _how_it_is_read(corpus, document)) not in self._said:
             self._said.add(how)
             log.info("Reading %s as %s.", document.file, how)
 
@@ -146,7 +151,7 @@ def _what_is_tagged(record: Record) -> str:
     others = [
         name
         for name, value in holder.items()
-        if name != key and isinstance(value, str) and (name in usual or value.count(" ") > 1)
+        if name != key and isinstance(value, str) and (name in usual or _PROSE.search(value))
     ]
     if others:
         said += f", and not {', '.join(map(repr, others[:10]))}; --text-column chooses"
