@@ -66,6 +66,13 @@ def to_model(tagger: "Tagger", min_score: float, writing: WriteOptions | None = 
         raise _refusal("scheme", "this model gives plain tags, not spans")
 
 
+def only_with(option: str, *, is_given: bool, **dependants: object) -> None:
+    """Each of the `dependants` is true if the option of that name was given."""
+    for name, value in dependants.items():
+        if value and not is_given:
+            raise _refusal(name, f"it goes with --{option}")
+
+
 def to_labels(reading: ReadOptions, labels: list[str]) -> None:
     known = {*labels, *(reading.rename[label] for label in labels if label in reading.rename)}
     for name in _LABEL_CHOICES:

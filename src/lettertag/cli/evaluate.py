@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lettertag.cli import options, terminal
+from lettertag.cli import applicable, options, terminal
 from lettertag.errors import LettertagError
 from lettertag.formats import Corpus, ReadOptions
 from lettertag.formats.losses import is_by_model
@@ -96,8 +96,9 @@ def run(
     """Score a model, or a file of predictions, against gold labels."""
     if (model is None) == (predicted is None):
         raise LettertagError("Give either --model MODEL or --predicted FILE.")
-    if training and predicted:
-        raise LettertagError("--training goes with --model, whose vectors the breakdown needs.")
+    for_tagging = {"min_score": min_score, "no_context": not context, "no_int8": not int8}
+    applicable.only_with("model", is_given=not predicted, training=training, **for_tagging)
+    applicable.only_with("predicted", is_given=bool(predicted), predicted_column=predicted_column)
     if html:
         refuse_inputs(html, filter(None, [gold, predicted, alternatives, *(training or ())]))
         check_output(html, overwrite=overwrite)
@@ -116,6 +117,7 @@ def run(
         from lettertag.runtime.tagger import load
 
         tagger = load(model, threads=threads, int8=int8, context=context, min_score=min_score)
+        applicable.to_model(tagger, min_score)
         documents = list(Corpus(gold, reading))
         if reading.tag_column is None and any(map(is_by_model, documents)):
             raise LettertagError(
