@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _LABEL_CHOICES = ("keep", "drop", "rename")
 _WITH_TAGS = ("conll", "conllu", "csv", "tsv", "tokens", "parquet")
+_WITH_PARTS = ("excel", "python", "jsonl")
 _WITHOUT_COLUMNS = ("text", "brat", "biocreative")
 
 
@@ -28,7 +29,7 @@ def to_tagging(reading: ReadOptions, *, has_files: bool) -> None:
     for name in _given(reading):
         if not has_files and name not in _LABEL_CHOICES:
             raise _refusal(name, "it is for files, and --text is one text. Leave it out")
-        if name in ("labels", "offsets", "tag_kind"):
+        if name in ("labels", "offsets", "ends", "span_fields", "tag_kind"):
             raise _refusal(name, "tag does not read a file's labels. --keep chooses the model's")
 
 
@@ -40,7 +41,9 @@ def to_input(reading: ReadOptions, corpus: Corpus) -> None:
         )
         if has_no_such_column:
             raise _refusal(name, f"{read_as}. If it is a table, give --format csv or tsv")
-        if name == "encoding" and corpus.format in ("parquet", "spacy"):
+        if name == "part" and corpus.format not in _WITH_PARTS:
+            raise _refusal(name, f"{read_as}, which has no sheets, keys or variables")
+        if name == "encoding" and corpus.format in ("parquet", "spacy", "excel"):
             raise _refusal(name, f"{read_as}, which has its own. Leave it out")
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from lettertag.errors import LettertagError
-from lettertag.formats.options import Division, OffsetUnit, ReadOptions
+from lettertag.formats.options import Division, Ends, OffsetUnit, ReadOptions
 from lettertag.text.tag_kinds import Kind
 
 Threads = Annotated[int | None, Option(min=1, help="How many to use.", show_default="all cores")]
@@ -90,6 +90,11 @@ def _read_options(
     rename: Annotated[list[str] | None, _about_files("Rename labels: PERSON=PER,GPE=LOC.")] = None,
     documents: Annotated[Division, _about_files("What one document of plain text is.")] = "auto",
     offsets: Annotated[OffsetUnit | None, _about_files("What an export's offsets count.")] = None,
+    ends: Annotated[Ends | None, _about_files("Whether a span includes its end.")] = None,
+    span_fields: Annotated[
+        list[str] | None, _about_files("A span's own names: start=from,end=to,label=kind,text=as.")
+    ] = None,
+    part: Annotated[str | None, _about_files("The sheet, key or variable to read.")] = None,
 ) -> ReadOptions:
     renamings = [item.rpartition("=") for item in _listed(rename) or ()]
     if not all(old and new for old, _, new in renamings):
@@ -107,6 +112,9 @@ def _read_options(
         rename={old: new for old, _, new in renamings},
         documents=documents,
         offsets=offsets,
+        ends=ends,
+        span_fields=dict(item.partition("=")[::2] for item in _listed(span_fields) or ()),
+        part=part,
     )
 
 

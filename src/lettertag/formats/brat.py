@@ -69,7 +69,7 @@ def read_brat(source: Source) -> Iterator[Document]:
             document = reader.unlabelled(text, None)
             document.file = text_source.name
             yield document
-    reader.filter.note_unused()
+    reader.finish()
 
 
 def _counts_first_character(text: str, marks: list[Marked]) -> bool:

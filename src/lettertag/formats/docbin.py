@@ -40,7 +40,7 @@ def read_docbin(source: Source) -> Iterator[Document]:
             yield _document(source, reader, doc, line)
     except (*_DAMAGE, zlib.error) as error:
         raise source.error(None, f"this is not a sound DocBin ({error}). Save it again.") from error
-    reader.filter.note_unused()
+    reader.finish()
 
 
 def _checked_content(source: Source) -> bytes:

@@ -10,7 +10,11 @@ from lettertag.text.schemes import Scheme
 from lettertag.text.tag_kinds import Kind
 
 Division = Literal["auto", "file", "line"]
-OffsetUnit = Literal["code-points", "utf-16", "graphemes", "crlf-as-one", "utf-8"]
+OffsetUnit = Literal[
+    "code-points", "utf-16", "graphemes", "crlf-as-one", "utf-8", "words", "quotes"
+]
+Ends = Literal["exclusive", "inclusive"]
+SpanPart = Literal["start", "end", "label", "text"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +36,13 @@ class ReadOptions:
     documents: Division = "auto"
     """What one document of plain text is. In a column file, `line` makes each sentence one."""
     offsets: OffsetUnit | None = None
+    """With `quotes`, spans are found by their text, whatever their offsets say."""
+    ends: Ends | None = None
+    """`inclusive` where a span's end is its last character or word."""
+    span_fields: Mapping[str, str] = field(default_factory=dict)
+    """What a span's `start`, `end`, `label` and `text` are called, where the names are unusual."""
+    part: str | None = None
+    """The sheet, key or variable that holds the records, in a file that has several."""
     keep_unlabelled: bool = False
     """Also give the tasks that were skipped, rejected or never labelled, without labels."""
     ignore_labels: bool = False
@@ -46,6 +57,16 @@ class ReadOptions:
             raise LettertagError(f"tag_kind must be one of {get_args(Kind)}.")
         if self.offsets not in (None, *get_args(OffsetUnit)):
             raise LettertagError(f"offsets must be one of {get_args(OffsetUnit)}.")
+        if self.ends not in (None, *get_args(Ends)):
+            raise LettertagError(f"ends must be one of {get_args(Ends)}.")
+        if not (
+            isinstance(self.span_fields, Mapping)
+            and all(part in get_args(SpanPart) and name for part, name in self.span_fields.items())
+        ):
+            raise LettertagError(
+                "--span-fields names a span's start, end, label or text, as in start=from,end=to. "
+                "In Python it is a dictionary."
+            )
 
     @property
     def content_column(self) -> str | int | None:

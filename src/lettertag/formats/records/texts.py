@@ -91,7 +91,7 @@ class TextRecords:
                 self._source.note(DISAGREEMENT, line, f"differs from line {tasks[key].line}")
             tasks[key] = document
         yield from tasks.values()
-        self._reader.filter.note_unused()
+        self._reader.finish()
 
     def _document_or_mark(self, record: Record) -> Document | None:
         try:
