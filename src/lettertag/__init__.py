@@ -12,6 +12,7 @@ from lettertag.text.spans import Span
 if TYPE_CHECKING:
     from lettertag.analysis.evaluation import evaluate
     from lettertag.formats import read, write
+    from lettertag.formats.span_table import to_frame
     from lettertag.runtime.tagger import Tagger, load
     from lettertag.training import distill, train
 
@@ -28,6 +29,7 @@ __all__ = [
     "evaluate",
     "load",
     "read",
+    "to_frame",
     "train",
     "write",
 ]
@@ -38,6 +40,7 @@ _HOMES = {
     "load": "runtime.tagger",
     "read": "formats",
     "write": "formats",
+    "to_frame": "formats.span_table",
     "evaluate": "analysis.evaluation",
     "train": "training",
     "distill": "training",

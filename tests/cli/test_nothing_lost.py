@@ -310,7 +310,7 @@ def test_choices_of_labels_apply_to_predictions(tag, file, options, labels):
         ("--text a --documents line", "--documents"),
         ("a.txt missing.txt", "no file missing.txt"),
         ("a.pdf --encoding latin-1 --format text", "PDF"),
-        ("a.docx", "word processor"),
+        ("a.docx", "not a sound Word file"),
     ],
 )
 def test_what_cannot_be_done_is_refused(tag, file, tmp_path, monkeypatch, arguments, said):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _LABEL_CHOICES = ("keep", "drop", "rename")
 _WITH_TAGS = ("conll", "conllu", "csv", "tsv", "tokens", "parquet")
 _WITH_PARTS = ("excel", "python", "jsonl")
-_WITHOUT_COLUMNS = ("text", "brat", "biocreative")
+_WITHOUT_COLUMNS = ("text", "pdf", "docx", "brat", "biocreative")
 
 
 def _given(reading: ReadOptions) -> list[str]:
@@ -43,7 +43,7 @@ def to_input(reading: ReadOptions, corpus: Corpus) -> None:
             raise _refusal(name, f"{read_as}. If it is a table, give --format csv or tsv")
         if name == "part" and corpus.format not in _WITH_PARTS:
             raise _refusal(name, f"{read_as}, which has no sheets, keys or variables")
-        if name == "encoding" and corpus.format in ("parquet", "spacy", "excel"):
+        if name == "encoding" and corpus.format in ("parquet", "spacy", "excel", "pdf", "docx"):
             raise _refusal(name, f"{read_as}, which has its own. Leave it out")
 
 

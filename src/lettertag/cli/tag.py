@@ -68,6 +68,7 @@ def run(
     ] = "en-ner",
     to: options.To = None,
     output: options.Output = None,
+    long: Annotated[bool, Option("--long", help="Write a row for each span.")] = False,
     scheme: options.Scheme = "BIO",
     label_studio_names: options.LabelStudioNames = None,
     min_score: options.MinScore = 0.0,
@@ -92,10 +93,11 @@ def run(
         inputs = Inputs(paths or [STANDARD_INPUT], replace(reading, keep=None, drop=(), rename={}))
         if inputs.only:
             applicable.to_input(reading, inputs.only)
-    to = _output_format(to, output, inputs)
+    to = _output_format(to, output, inputs) or ("tsv" if long else None)
     writing = WriteOptions(
         scheme=scheme_named(scheme),
         names_files=bool(inputs and inputs.are_several),
+        is_long=long,
         looks_ahead=not (inputs and inputs.may_pause),
         label_studio_names=options.two_names(label_studio_names),
     )

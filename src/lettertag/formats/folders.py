@@ -3,13 +3,16 @@
 import glob
 import os
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from lettertag.formats import office
 from lettertag.formats.registry import format_for_output
 from lettertag.inputs import suffix_of
 
 _OTHER_ENDINGS = ("", ".json", ".md", ".rst", ".text", ".log")
+_NO_EXTRA = "documents skipped; to read PDF and Word files, pip install '.[documents]'"
 
 
 class Entry(NamedTuple):
@@ -28,6 +31,8 @@ def _why_skipped(path: Path, any_ending: bool) -> str | None:
         return "brat's files of labels skipped"
     if not suffix and path.exists() and not path.stat().st_size:
         return "empty files with no ending skipped"  # Spark's _SUCCESS, for one.
+    if suffix in office.MODULES:
+        return None if find_spec(office.MODULES[suffix]) else _NO_EXTRA
     if any_ending or suffix in _OTHER_ENDINGS or format_for_output(path):
         return None
     return "files of other kinds skipped; with --format, all are read"

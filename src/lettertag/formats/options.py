@@ -88,6 +88,8 @@ class WriteOptions:
     scheme: Scheme = "BIO"
     names_files: bool = False
     """Each record says which file it came from."""
+    is_long: bool = False
+    """A row for each span, rather than for each document."""
     looks_ahead: bool = True
     """False where documents come slowly, and each is to be written at once."""
     label_studio_names: tuple[str, str] | None = None

@@ -14,6 +14,7 @@ from lettertag.errors import LettertagError
 from lettertag.formats.notes import Notes
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.registry import FORMATS, format_for_output, format_name
+from lettertag.formats.span_table import long_form
 from lettertag.staging import staged
 from lettertag.text.document import Document
 from lettertag.text.schemes import Scheme
@@ -76,7 +77,7 @@ def write_as(
     options: WriteOptions,
     overwrite: bool,
 ) -> Notes:
-    form = FORMATS[name]
+    form = long_form(name) if options.is_long else FORMATS[name]
     if form.to_text:
         # In JSON, this spelling of a lone surrogate is also its proper escape.
         chunks = (

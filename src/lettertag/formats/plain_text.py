@@ -13,14 +13,18 @@ log = logging.getLogger(__name__)
 
 
 def read_text(source: Source) -> Iterator[Document]:
-    """Unless the user chose, the file is one document if it is within the limit for one."""
-    blocks, choice = source.text_blocks(keep_bad_bytes=True), source.options.documents
-    text = ""
-    if choice == "auto" and not source.is_short and len(source.head_bytes) < BLOCK_BYTES:
+    is_waiting = not source.is_short and len(source.head_bytes) < BLOCK_BYTES
+    if is_waiting and source.options.documents == "auto":
         log.info(
             "Waiting for the end of %s. With --documents line, each line is answered as it comes.",
             source.name,
         )
+    return divided(source, source.text_blocks(keep_bad_bytes=True))
+
+
+def divided(source: Source, blocks: Iterator[str]) -> Iterator[Document]:
+    """Unless the user chose, the text is one document if it is within the limit for one."""
+    text, choice = "", source.options.documents
     if choice != "line":
         for block in blocks:
             if len(text := text + block) > MAX_DOCUMENT_CHARS:

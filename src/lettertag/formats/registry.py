@@ -12,6 +12,7 @@ from lettertag.formats.brat import is_brat, read_brat, write_brat
 from lettertag.formats.conll.reader import read_columns
 from lettertag.formats.conll.writer import write_columns
 from lettertag.formats.docbin import is_docbin, read_docbin, write_docbin
+from lettertag.formats.office import is_docx, is_pdf, read_docx, read_pdf
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.parquet.reader import is_parquet, read_parquet
 from lettertag.formats.parquet.writer import write_parquet
@@ -57,6 +58,8 @@ FORMATS = {
     "brat": Format(read_brat, to_path=write_brat, recognises=is_brat),
     "parquet": Format(read_parquet, (".parquet",), to_path=write_parquet, recognises=is_parquet),
     "spacy": Format(read_docbin, (".spacy",), to_path=write_docbin, recognises=is_docbin),
+    "pdf": Format(read_pdf, recognises=is_pdf),
+    "docx": Format(read_docx, recognises=is_docx),
     "text": Format(read_text),
     "biocreative": Format(read_biocreative, recognises=is_biocreative),
 }

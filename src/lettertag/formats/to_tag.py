@@ -125,7 +125,7 @@ class Inputs:
 def _how_it_is_read(corpus: Corpus, document: Document) -> str:
     origin = document.source
     if corpus.division:
-        return f"plain text: {corpus.division}"
+        return f"{'plain text' if corpus.format == 'text' else corpus.format}: {corpus.division}"
     if isinstance(origin, ColumnOrigin):
         doubt = "; for prose, give --format text" * (suffix_of(corpus.path) in _TEXT_ENDINGS)
         return f"columns, with the words in column {origin.layout.word + 1}{doubt}"

@@ -27,6 +27,7 @@ _worker: dict[str, Tagger] = {}
 def _start_worker(tagger: Tagger) -> None:
     follow_parent()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    tagger.language_watch.is_on = False  # The parent's is enough.
     _worker["tagger"] = tagger
 
 
@@ -43,6 +44,7 @@ def _tag_raw(
     def texts() -> Iterator[list[str]]:
         for group in batching.grouped(documents, lambda d: len(d.text) + 30, _GROUP_CHARS):
             waiting.append(group)
+            tagger.language_watch.see(group)
             yield [document.text for document in group]
 
     left_open = cast(Executor, nullcontext(pool))

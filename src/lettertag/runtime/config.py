@@ -28,6 +28,8 @@ class ModelConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     calibration: tuple[float, float] = (1.0, 0.0)
     """The slope and intercept that turn a span's log-odds under the CRF into its score's."""
     conventions: Conventions = Conventions()
+    languages: list[str] = []
+    """Those of its training text, as `text.languages` names them. Empty if they are unknown."""
 
 
 class Architecture(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

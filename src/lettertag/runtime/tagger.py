@@ -20,6 +20,7 @@ from lettertag.runtime.model import DEFAULT_MODEL, Model
 from lettertag.runtime.spans import Labelled, SpanReader
 from lettertag.text.annotation import TextSpans, WordTags
 from lettertag.text.document import Document
+from lettertag.text.languages import LanguageWatch
 from lettertag.text.spans import Span
 from lettertag.text.tokenizer import Tokenizer
 
@@ -49,6 +50,7 @@ class Tagger:
         self._reader = SpanReader(config, min_score)
         self._threads, self._needs_scores = threads, config.has_spans and min_score > 0
         self._is_interpreted = not jit
+        self.language_watch = LanguageWatch([])
 
     @property
     def labels(self) -> list[str]:
@@ -113,6 +115,7 @@ class Tagger:
         return self._tag_lists(labelled, sentences.bounds.tolist())
 
     def _tag_documents(self, documents: list[Document]) -> list[Document]:
+        self.language_watch.see(documents)
         have_words = [document.has_words for document in documents]
         with interpreted(self._is_interpreted):
             if not any(have_words):
@@ -228,6 +231,7 @@ class _SavedTagger(Tagger):
             self.tag(_TRIAL if jit else ".")
         except (ValueError, LookupError) as error:
             raise damaged(model.folder, f"its parts do not work together ({error})") from error
+        self.language_watch = LanguageWatch(config.languages)
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
         return _unpickle, (pickle.dumps(self._arguments),)

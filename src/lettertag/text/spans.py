@@ -1,9 +1,10 @@
 """Labelled stretches of a text, and sorting them into layers."""
 
+import json
 import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -20,6 +21,14 @@ class Span(Struct, frozen=True, gc=False):
     label: str
     score: float | None = None
     """The model's probability for the span. None where a person labelled it."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON Lines has it."""
+        fields = {"start": self.start, "end": self.end, "text": self.text, "label": self.label}
+        return fields if self.score is None else fields | {"score": self.score}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict())
 
 
 class SetAside(Struct, frozen=True):

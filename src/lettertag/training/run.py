@@ -11,6 +11,7 @@ from lettertag.runtime.folder import check_target
 from lettertag.runtime.tagger import Tagger, load
 from lettertag.runtime.words import respeller
 from lettertag.staging import staged
+from lettertag.text.languages import languages_of
 from lettertag.training.checkpoint import Checkpoint
 from lettertag.training.data.examples import Examples
 from lettertag.training.data.split import count_words, fingerprint
@@ -131,6 +132,7 @@ class Run:
             progress=progress,
         )
         is_masked = recipe.regularisation.char_masking > 0 or recipe.regularisation.word_masking > 0
+        earlier_languages = base.config.languages if base and start.keeps_labels else []
         config = ModelConfig(
             states=self._examples.states,
             has_spans=self._examples.has_spans,
@@ -140,6 +142,7 @@ class Run:
             zero_digits=architecture.zero_digits,
             case_fallback=architecture.case_fallback,
             conventions=self._data.conventions,
+            languages=sorted({*languages_of(self._plan.split.train), *earlier_languages}),
         )
         return config, vocabulary
 
