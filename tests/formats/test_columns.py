@@ -1,9 +1,14 @@
 import gzip
 import re
+from unittest import mock
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lettertag import LettertagError, read
+from lettertag.formats.conll.grid import Grid
+from lettertag.scoring.alignment import align
 
 CLEAN = "Ada\tB-PER\nKing\tI-PER\nleft\tO\n\n#Oslo\tB-LOC\nfroze\tO\n"
 THREE_TASKS = "Ada NNP B-NP I-PER\nran VBD B-VP O\n"
@@ -114,3 +119,93 @@ def test_prose_is_not_taken_for_columns(file, text):
     (document,) = read(file("a.txt", text))
     assert document.text == text
     assert not document.is_labelled
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "7 Ada B-PER\n7 King I-PER\n7 left O\n\n8 Oslo B-LOC\n8 froze O\n",
+        "s1\tAda\tB-PER\ns1\tKing\tI-PER\ns1\tleft\tO\ns2\tOslo\tB-LOC\ns2\tfroze\tO\n",
+        "0 Ada B-PER\n1 King I-PER\n2 left O\n\n3 Oslo B-LOC\n4 froze O\n",
+        "d1 1 Ada B-PER\nd1 2 King I-PER\nd1 3 left O\n\nd1 1 Oslo B-LOC\nd1 2 froze O\n",
+        "1 Ada B-NP B-PER\n2 King I-NP I-PER\n3 left B-VP O\n\n1 Oslo B-NP B-LOC\n2 froze B-VP O\n",
+        "Ada BPER\nKing IPER\nleft O\n\nOslo BLOC\nfroze O\n",
+        "Ada PER-B\nKing PER-I\nleft O\n\nOslo LOC-B\nfroze O\n",
+    ],
+)
+def test_other_arrangements(file, content):
+    documents = list(read(file("a.txt", content)))
+    assert [document.text for document in documents] == ["Ada King left", "Oslo froze"]
+    assert spans(documents) == [("Ada King", "PER"), ("Oslo", "LOC")]
+
+
+def test_spans_in_brackets_are_refused(file):
+    rows = ["Ada NNP (PERSON* -", "King NNP *) -", "left VBD * -", ". . * -"]
+    path = file("a.conll", "".join(f"bc/a1 0 {n} {row}\n" for n, row in enumerate(rows)))
+    with pytest.raises(LettertagError, match="brackets"):
+        list(read(path))
+    (document,) = read(path, tag_column=5)
+    assert (document.text, document.sentences[0].tags[2]) == ("Ada King left .", "VBD")
+
+
+def conllu(*rows):
+    cells = (row.split() for row in rows)
+    return "".join(f"{n}\t{word}\t_\tX" + "\t_" * 5 + f"\t{misc}\n" for n, word, misc in cells)
+
+
+SPACED = conllu(
+    *("1 ( SpaceAfter=No", "2-3 can't _", "2 ca _", "3 n't _", "4-5 du SpaceAfter=No", "4 de _"),
+    *("5 le _", "5.1 gone _", "6 ) A=b|SpaceAfter=No"),
+)
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (SPACED, "(can't de le)"),
+        ("# text = (can't du)\n" + SPACED, "(can't de le)"),
+        ("# text = Oh,  oh\n" + conllu("1 Oh _", "2 , _", "3 oh _"), "Oh,  oh"),
+        (f"# newdoc\n{SPACED}\n{SPACED}", "(can't de le)\n(can't de le)"),
+    ],
+)
+def test_conllu_has_its_real_spacing(file, content, text):
+    (document,) = read(file("a.conllu", content))
+    assert document.text == text
+    for sentence in document.sentences:
+        assert [text[start:end] for start, end in sentence.offsets] == sentence.words
+    assert document.sentences[-1].offsets[-1][1] == len(text)
+
+
+def test_conllu_is_scored_against_other_spacing(file):
+    gold = file("a.conllu", conllu("1 Ada NE=B-X|SpaceAfter=No", "2 's NE=I-X", "3 cat NE=B-Y"))
+    for predicted in (
+        file("b.conll", "Ada B-X\n's I-X\n\ncat O\n"),
+        file("b.jsonl", '{"text": " Ada \'s  cat", "spans": [[1, 7, "X"]]}'),
+    ):
+        ((ours, theirs),) = align(read(gold, tag_column="NE"), read(predicted))
+        assert theirs.spans == ours.spans[:1]
+
+
+LINES = ["a\tO", "é😀\tB-X", "#\tO", "# note", "# newdoc", "", "", " ", "-DOCSTART-\tO", "b \tI-X"]
+LINES += ["-d\tO", "c\tO\t", "1-2\tO", "x\x01\tO", " d\tO", "e\t\tO"]
+
+
+@given(st.lists(st.sampled_from(LINES), max_size=12), st.sampled_from("\t "))
+def test_the_quick_way_agrees_with_the_careful_one(tmp_path_factory, lines, separator):
+    path = tmp_path_factory.mktemp("rows") / "a.conll"
+    path.write_bytes("\n".join(["z\tB-X"] * 9 + lines).replace("\t", separator).encode())
+
+    def outcome():
+        try:
+            return [(d, d.source, [s.line for s in d.sentences]) for d in map(listed, read(path))]
+        except LettertagError as error:
+            return str(error)
+
+    def listed(document):
+        for kept in document.source.sentences:
+            kept.words = list(kept.words)
+        return document
+
+    quick = outcome()
+    with mock.patch.object(Grid, "_odd_lines", lambda grid: grid._is_filled):
+        assert outcome() == quick

@@ -75,23 +75,50 @@ def test_biocreative_counts(shared):
     assert sum(len(document.all_spans) + len(document.set_aside) for document in documents) == 6331
 
 
-def test_reading_cases(shared, subtests):
-    answers = sorted((shared / "cases/read").glob("*.expected.json"))
+def assert_read_as_expected(path, expected):
+    if "error" in expected:
+        with pytest.raises(lettertag.LettertagError) as refusal:
+            list(lettertag.read(path))
+        assert all(part.lower() in str(refusal.value).lower() for part in expected["error"])
+        return
+    documents = list(lettertag.read(path, **expected.pop("options", {})))
+    sentences = [sentence for document in documents for sentence in document.sentences]
+    found = {
+        "text": documents[0].text,
+        "sentences": len(sentences),
+        "tags": [sentence.tags for sentence in sentences],
+        "spans": [[s.text, s.label] for document in documents for s in document.spans],
+    }
+    assert {key: found[key] for key in expected} == expected
+
+
+def cases(folder):
+    answers = sorted(folder.glob("*.expected.json"))
     assert answers
     for answer in answers:
-        name, expected = answer.name.split(".")[0], json.loads(answer.read_bytes())
-        path = min(set(answer.parent.glob(f"{name}.*")) - {answer})
+        name = answer.name.split(".")[0]
+        yield name, min(set(folder.glob(f"{name}.*")) - {answer}), json.loads(answer.read_bytes())
+
+
+def test_reading_cases(shared, subtests):
+    for name, path, expected in cases(shared / "cases/read"):
         with subtests.test(name):
-            if "error" in expected:
-                with pytest.raises(lettertag.LettertagError) as refusal:
-                    list(lettertag.read(path))
-                assert all(part in str(refusal.value).lower() for part in expected["error"])
-                continue
-            documents = list(lettertag.read(path, **expected.pop("options", {})))
-            sentences = [sentence for document in documents for sentence in document.sentences]
-            found = {
-                "sentences": len(sentences),
-                "tags": [sentence.tags for sentence in sentences],
-                "spans": [[s.text, s.label] for document in documents for s in document.spans],
-            }
-            assert {key: found[key] for key in expected} == expected
+            assert_read_as_expected(path, expected)
+
+
+READ_SO_FAR = ("columns_i", "columns_n", "columns_p", "columns_s", "conllu")
+
+
+def test_found_cases(shared, subtests, cli):
+    for name, path, expected in cases(shared / "cases/found"):
+        if not name.startswith(READ_SO_FAR):
+            continue
+        with subtests.test(name):
+            status, _, message = cli("check", path)
+            may_refuse = expected.pop("or_check_refuses", False)
+            if expected.get("check_refuses") or (may_refuse and status):
+                assert status == 2
+                assert path.name in message
+            else:
+                assert status == (2 if "error" in expected else 0)
+                assert_read_as_expected(path, expected)

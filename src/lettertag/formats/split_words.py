@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from lettertag.errors import LettertagError
 from lettertag.formats.label_filter import LabelFilter
 from lettertag.formats.source import Source
 from lettertag.limits import MAX_DISTINCT_TAGS, MAX_DOCUMENT_CHARS, TOO_LONG, TOO_MANY_TAGS
@@ -41,10 +42,15 @@ class TagReader:
         self._names = {str(n): name for n, name in enumerate(source.options.labels or ())}
         self._checked: dict[str, str] = {}
         self._known: set[str] = set()
+        stated, written = source.options.tag_kind, Counter(sample)
+        self._with_prefix: Callable[[str], str] = str
+        if stated != "plain" and (found := tag_kinds.odd_prefixes(set(map(self._spell, written)))):
+            example, self._with_prefix = found
+            detail = f"{example} as {self._with_prefix(example)}; --tag-kind plain changes that"
+            source.note("files whose span tags are spelt in an unusual way", None, detail)
         counts: Counter[str] = Counter()
-        for tag, n in Counter(sample).items():
+        for tag, n in written.items():
             counts[self._spell(tag)] += n
-        stated = source.options.tag_kind
         self.kind = stated or tag_kinds.find_kind(counts)
         self._adds_prefix = bool(stated) or not tag_kinds.has_prefixes(counts)
         self._respelt = False
@@ -58,7 +64,7 @@ class TagReader:
             )
 
     def _spell(self, tag: str) -> str:
-        return self._names.get(tag.strip(), tag.strip())
+        return self._with_prefix(self._names.get(tag.strip(), tag.strip()))
 
     def _check(self, tag: str, sentence: Sentence) -> str:
         line = sentence.line
@@ -88,26 +94,24 @@ class TagReader:
         self._respelt |= spelt != tag
         return spelt
 
-    def _take_tags(self, sentence: Sentence) -> list[str]:
-        tags, checked = sentence.tags, self._checked
-        if not self._known.issuperset(tags):
-            for tag in tags:
-                if tag not in checked:
-                    checked[tag] = self._check(tag, sentence)
-                    self._known.add(tag)
-        sentence.tags = []
-        if self._respelt:
-            tags = [checked[tag] for tag in tags]
-        if self.filter.is_active and self.kind == "spans":
-            return relabelled_span_tags(tags, self.filter)
-        return tags
-
     def annotation(self, sentences: list[Sentence], author: Author) -> WordTags | None:
         """Moves the tags, as the file has them, out of these sentences."""
-        tags = list(map(self._take_tags, sentences))
-        if not any(tags):
+        all_tags, checked = [], self._checked
+        for sentence in sentences:
+            if not self._known.issuperset(tags := sentence.tags):
+                for tag in tags:
+                    if tag not in checked:
+                        checked[tag] = self._check(tag, sentence)
+                        self._known.add(tag)
+            sentence.tags = []
+            if self._respelt:
+                tags = [checked[tag] for tag in tags]
+            if self.filter.is_active and self.kind == "spans":
+                tags = relabelled_span_tags(tags, self.filter)
+            all_tags.append(tags)
+        if not any(all_tags):
             return None
-        return WordTags(tags, kind=self.kind, author=author, complete_for=self.filter.kept)
+        return WordTags(all_tags, kind=self.kind, author=author, complete_for=self.filter.kept)
 
 
 def documents_from(
@@ -117,9 +121,11 @@ def documents_from(
     *,
     one_word_a_line: bool,
     author: Author = "person",
+    own_lay_out: Callable[[list[Sentence], list[Any]], str] | None = None,
 ) -> Iterator[Document]:
     """`origin` makes a document's `source` from what was found beside each of its sentences.
-    None among them says that a document is complete, so that it need not wait for the next."""
+    None among them says that a document is complete, so that it need not wait for the next.
+    `own_lay_out` stands in for `lay_out` where the file knows the spaces between its words."""
     found = iter(found)
     ahead = [] if source.options.ignore_labels else _look_ahead(found)
     tags = TagReader(source, chain.from_iterable(item[0].tags for item in ahead), one_word_a_line)
@@ -127,9 +133,15 @@ def documents_from(
     extras: list[Any] = []
     size, each_alone = 0, source.options.documents == "line"
 
+    def too_long() -> LettertagError:
+        return source.error(sentences[0].line, f"the document that starts here {TOO_LONG}")
+
     def document() -> Document:
+        text = own_lay_out(sentences, extras) if own_lay_out else lay_out(sentences)
+        if len(text) > MAX_DOCUMENT_CHARS:
+            raise too_long()
         return Document(
-            lay_out(sentences),
+            text,
             sentences,
             annotation=tags.annotation(sentences, author),
             file=source.name,
@@ -144,11 +156,10 @@ def documents_from(
         if item is None:
             continue
         sentence, _, extra = item
+        if sentences and (size := size + len("".join(sentence.words)) + 1) > MAX_DOCUMENT_CHARS:
+            raise too_long()
         sentences.append(sentence)
         extras.append(extra)
-        size += len(" ".join(sentence.words)) + 1
-        if size > MAX_DOCUMENT_CHARS + 1:
-            raise source.error(sentences[0].line, f"the document that starts here {TOO_LONG}")
     if sentences:
         yield document()
     tags.filter.note_unused()

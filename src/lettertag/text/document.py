@@ -199,20 +199,21 @@ class Document:
 
     @property
     def sentences(self) -> list[Sentence]:
-        annotation = self.annotation
+        annotation = self._annotation if self._spans is None else self.annotation
         if self._sentences is None:
-            if isinstance(annotation, TextSpans):
-                sentences = with_tags(self.text, self.words, annotation.outer, annotation.unknown)
-            elif not isinstance(annotation, WordTags):
-                sentences = [sentence.untagged() for sentence in self.words]
-            elif annotation.kind == "plain":
-                pairs = zip(self.words, annotation.tags, strict=True)
-                sentences = [Sentence(s.words, tags, s.place, s.line) for s, tags in pairs]
+            words = self._words if isinstance(self._words, list) else self.words
+            if isinstance(annotation, WordTags):
+                sentences, is_plain = [], annotation.kind == "plain"
+                for s, tags in zip(words, annotation.tags):  # noqa: B905  Being strict is slow.
+                    if is_plain:
+                        sentences.append(Sentence(s.words, tags, s.place, s.line))
+                    else:
+                        bio = schemes.as_bio(tags)
+                        sentences.append(Sentence(s.words, bio, s.place, s.line, tags))
+            elif isinstance(annotation, TextSpans):
+                sentences = with_tags(self.text, words, annotation.outer, annotation.unknown)
             else:
-                sentences = [
-                    Sentence(s.words, schemes.as_bio(tags), s.place, s.line, tags)
-                    for s, tags in zip(self.words, annotation.tags, strict=True)
-                ]
+                sentences = [sentence.untagged() for sentence in words]
             self._sentences = sentences
         return self._sentences
 

@@ -18,8 +18,9 @@ class Sentence(Struct, gc=False, eq=False):
     tags: list[str]
     """BIO for the outermost spans, with `?` where the label is unknown; plain tags as they are.
     Empty if the sentence has no labels. They only show its document's annotation."""
-    place: list[int] | int = 0
-    """Each word's offset, or only the first's where single spaces join them."""
+    place: list[int] | int | tuple[int, str] = 0
+    """Each word's offset, or only the first's where single spaces join them, or where the
+    sentence starts and its text."""
     line: int | None = None
     """Where the sentence starts in its file."""
     written_tags: list[str] | None = None
@@ -35,6 +36,13 @@ class Sentence(Struct, gc=False, eq=False):
                 at += len(word) + 1
                 starts.append(at)
             self.place = starts[:-1]
+        elif isinstance(at, tuple):
+            (shift, text), starts, at = at, [], 0
+            for word in self.words:
+                at = text.find(word, at)
+                starts.append(shift + at)
+                at += len(word)
+            self.place = starts
         return self.place  # type: ignore[return-value]
 
     @property

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Literal
 
 from lettertag.text.schemes import OUTSIDE, UNKNOWN, parse_tag
@@ -12,6 +14,22 @@ _ENTITY_NAMES = frozenset(
     PRODUCT CITY COUNTRY""".split()
 )
 _LABEL = re.compile(r"(?![BIESLUM][-_]?$)[^\W\d_].*", re.IGNORECASE)
+_ODD_SPELLINGS = (
+    re.compile(r"^(?P<prefix>[BIESLU])[.:/]?(?P<label>[^\W\d_].+)$"),
+    re.compile(r"^(?P<label>.+)[-_.](?P<prefix>[BIESLU])$"),
+)
+
+
+def odd_prefixes(tags: Collection[str]) -> tuple[str, Callable[[str], str]] | None:
+    """For tags that are all spelt like BPER, or like PER-B: one of them, and what respells it."""
+    others = sorted(set(tags) - {OUTSIDE, UNKNOWN})
+    for pattern in _ODD_SPELLINGS if others and not any(map(parse_tag, others)) else ():
+        found = [match for match in map(pattern.match, others) if match]
+        begun, continued = ({m["label"] for m in found if m["prefix"] == p} for p in "BI")
+        is_named = not _ENTITY_NAMES.isdisjoint(map(str.upper, begun))
+        if OUTSIDE in tags and len(found) == len(others) and (is_named or begun & continued):
+            return others[0], partial(pattern.sub, r"\g<prefix>-\g<label>")
+    return None
 
 
 def has_prefixes(counts: Counter[str]) -> bool:
@@ -54,7 +72,7 @@ def stray_tag(tag: str, *, rename: str, as_spans: str, as_plain: str) -> str:
     if as_span_tag(tag, add_prefix=True):
         remedy = f"Give it its prefix, or {as_spans} to read it as I-{tag}"
     else:
-        remedy = f"Mend it, or {rename}"
+        remedy = f"Mend it, with {UNKNOWN} if its label is unknown, or {rename}"
     return (
         f"{tag!r} is not a span tag like the others (O, B-X, I-X). {remedy}. "
         f"If these tags mark no spans, {as_plain}."

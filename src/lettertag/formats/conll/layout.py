@@ -24,7 +24,7 @@ ENTITY_KEY = "NE"
 """Where entities go in CoNLL-U's last column. spaCy's converter looks for it."""
 ENTITY_ITEM = re.compile(r"(?m)[\t|]((?i:NE|NER|name))=(?:O|[BIESLUM]-[^\s|]++)(?=[|\s]|$)")
 _ENTITY_KEYS = ("ne", "ner", "name")
-_NOT_READ = "columns of span tags that are not read; --tag-column chooses one"
+NOT_READ = "columns of span tags that are not read; --tag-column chooses one"
 _DIGITS = frozenset("0123456789")
 _CODE = re.compile(r"[A-Z]{3,5}|(?=.*[^\w.@/'-])[^\s\d]+|-[A-Z]+-")
 _NO_LABEL = (UNKNOWN, "_")
@@ -59,11 +59,14 @@ class Sample:
     """The rows of a file's beginning, without comments, markers and a header."""
 
     def __init__(self, source: Source) -> None:
+        head = source.head_lines
         self._options, self._ends_in_empty_line = source.options, source.head.endswith("\n\n")
-        self.has_markers = any(map(is_marker, source.head_lines))
-        lines = [line for line in source.head_lines if line[:1] != "#" and not is_marker(line)]
+        self.has_markers = any(is_marker(line) for line in head if line[:1] in "- ")
+        lines = [line for line in head if line[:1] != "#"]
+        if self.has_markers:
+            lines = [line for line in lines if not is_marker(line)]
         if not any(line.strip() for line in lines):  # The words may all be hashtags.
-            lines = [line for line in source.head_lines if line[:1] == "#"]
+            lines = [line for line in head if line[:1] == "#"]
             lines = [line for line in lines if not METADATA.match(line)]
         filled = [stripped for line in lines if (stripped := line.rstrip(" \t"))]
         tabbed = sum("\t" in line for line in filled)
@@ -103,9 +106,11 @@ class Sample:
         """Whether the first column counts the words of each sentence."""
         if self.width < 2 or (self.width == 2 and self.has_span_tags(-1)):
             return False
+        if 2 * sum(row[0][:1] in _DIGITS for row in self.rows) < len(self.rows):
+            return False
         counting = 0
         for rows in self.sentences:
-            numbers = [row[0] for row in rows if not ({"-", "."} & set(row[0]))]
+            numbers = [row[0] for row in rows if "-" not in row[0] and "." not in row[0]]
             start = 0 if numbers[:1] == ["0"] else 1
             expected = list(map(str, range(start, start + len(numbers))))
             counting += numbers == expected and all(_INDEX.fullmatch(row[0]) for row in rows)
@@ -119,8 +124,41 @@ class Sample:
     def word_column(self) -> int:
         if self.header:
             return names.find(tuple(self.header), names.WORDS)[0]
-        # In the MIT corpora, the tag comes first.
-        return int(self.is_indexed or (self.width == 2 and self.has_labelled_spans(0)))
+        if self.is_indexed or (self.width == 2 and self.has_labelled_spans(0)):
+            return 1  # In the MIT corpora, the tag comes first.
+        word = 0
+        while (
+            word < min(self.width - 1, 5)
+            and len(self.rows) > 3
+            and (self.names_sentences(word) or all(row[word].isdigit() for row in self._full_rows))
+            and not self.has_span_tags(word + 1)
+        ):
+            word += 1
+        return word
+
+    @cached_property
+    def _full_rows(self) -> list[list[str]]:
+        return [row for row in self.rows if len(row) == self.width]
+
+    def names_sentences(self, column: int) -> bool:
+        """Whether it has the number or name of a sentence or document on each of its rows."""
+        runs = [cell for cell, _ in groupby(row[column] for row in self._full_rows)]
+        return 2 * len(runs) < len(self.rows) and not any(map(_DIGITS.isdisjoint, runs))
+
+    @property
+    def sentence_column(self) -> int | None:
+        """The one that tells sentences apart, where no empty lines do."""
+        if self.header or len(self.sentences) > 1:
+            return None
+        return max(filter(self.names_sentences, range(self.word_column)), default=None)
+
+    def has_chunks(self, column: int) -> bool:
+        labels = {tag[2:] for tag in self.tags_in(column)}
+        return bool(labels & {"NP", "VP", "NC", "VC"})
+
+    def has_brackets(self, column: int) -> bool:
+        tags = self.tags_in(column)
+        return "*" in tags and any(tag[:1] == "(" and "*" in tag for tag in tags)
 
     def looks_like_columns(self, suffix: str) -> bool:
         """Only on evidence, since all but one word of each line would go untagged."""
@@ -133,7 +171,9 @@ class Sample:
         if 2 * sum(cell.count(" ") > 2 for cell in words) >= n_rows:
             return False
         regular = sum(len(row) == self.width for row in self.rows) / n_rows
-        others = [column for column in range(min(self.width, 20)) if column != word]
+        others = [
+            c for c in range(min(self.width, 20)) if c > word or (self.width == 2 and c < word)
+        ]
         if any(map(self._spells_spans, [-1, *others] if self.width > word + 1 else others)):
             return self.tabs or (self.width <= 20 and regular > 0.5)
         if regular <= 0.7 or suffix in _PROSE_SUFFIXES:
@@ -192,8 +232,11 @@ class Sample:
 
 
 def _entity_key(source: Source) -> str | None:
-    found = ENTITY_ITEM.search(source.head)
-    return found[1] if found else None
+    # Looking for the start alone is much quicker.
+    head = source.head
+    starts = (match.start() for match in re.finditer(r"=(?:O\b|[BIESLUM]-)", head))
+    found = (ENTITY_ITEM.search(head, max(at - 5, 0), at + 100) for at in starts)
+    return next((match[1] for match in found if match), None)
 
 
 def find_layout(source: Source, sample: Sample) -> ColumnLayout:
@@ -225,23 +268,28 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
     elif conllu:
         tag = UPOS if has_upos else entities or next(filter(sample.has_labelled_spans, [9]), UPOS)
         if has_upos and entities and not options.ignore_labels:
-            source.note(_NOT_READ, None, f"--tag-column {entities}")
+            source.note(NOT_READ, None, f"--tag-column {entities}")
     elif sample.header:
         tag = names.find(tuple(columns), names.TAGS)[0]
     elif indexed:
         later = range(word + 1, width)
-        tag = next(filter(sample.has_span_tags, later), later[0] if later else None)
+        spans = [column for column in later if sample.has_span_tags(column)]
+        spans.sort(key=sample.has_chunks)  # Entities before chunks, as in CoNLL-2003.
+        tag = next(iter([*spans, *later]), None)
     else:
         tag = next((column for column in (width - 1, 0) if column != word), None)
     if options.word_column is None and sample.has_labelled_spans(word):
         raise source.error(None, f"column {word + 1} holds tags, not words. Give --word-column.")
-    if (
-        choice is None
-        and isinstance(tag, int)
-        and not (options.ignore_labels or sample.has_span_tags(tag))
-    ):
-        for column in filter(sample.has_labelled_spans, range(width)):
-            source.note(_NOT_READ, None, f"column {column + 1}")
+    if choice is None and isinstance(tag, int) and not options.ignore_labels:
+        if any(map(sample.has_brackets, range(word + 1, min(width, 20)))):
+            raise source.error(
+                None,
+                "spans in brackets, like (PERSON* ... *) in CoNLL-2012, are not read. "
+                "Convert them to BIO tags, or choose a column of plain tags with --tag-column.",
+            )
+        if not sample.has_span_tags(tag):
+            for column in filter(sample.has_labelled_spans, range(min(width, 20))):
+                source.note(NOT_READ, None, f"column {column + 1}")
     lenient = not indexed and (word, tag) == (0, width - 1) and sample.has_span_tags(-1)
     predicted = statement.endswith(PREDICTED_MARK) and str(choice) in stated_columns
     filled = frozenset(key for key, has in ((UPOS, has_upos), (ENTITY_KEY, entities)) if has)

@@ -1,11 +1,10 @@
 """Reading files with one word a line: CoNLL columns of every year, and CoNLL-U."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Generator, Iterator
+from functools import lru_cache, partial
 
 from lettertag.formats.conll.layout import (
-    DOCUMENT_MARKER,
     METADATA,
     NEW_DOCUMENT,
     Sample,
@@ -13,6 +12,7 @@ from lettertag.formats.conll.layout import (
     is_marker,
     split_row,
 )
+from lettertag.formats.conll.spacing import lay_out_as_written
 from lettertag.formats.origins import ColumnOrigin, Lines
 from lettertag.formats.source import BLOCK_BYTES, Source
 from lettertag.formats.split_words import Found, documents_from
@@ -23,9 +23,9 @@ from lettertag.text.schemes import OUTSIDE, parse_tag
 from lettertag.text.sentence import Sentence
 
 _MOST_LINES = MAX_DOCUMENT_CHARS // 2
+_EMPTY_LINE = re.compile(r"\n[ \t]*+\n")
 _HASHTAG = re.compile(r"#\w++")
 _COMMENTS = re.compile(r"\n*+(?:#.*+\n*+)++")  # They may prove to end the file.
-_NUMBERS = list(map(str, range(1, 500)))
 _NO_WORD = re.compile(r"[0-9]++[-.][0-9]++")  # CoNLL-U's multiword tokens and empty nodes
 
 
@@ -36,10 +36,16 @@ def read_columns(source: Source) -> Iterator[Document]:
     one_word_a_line = not parser.layout.conllu
     author: Author = "model" if parser.layout.predicted else "person"
     return documents_from(
-        source, parser.sentences(), origin, one_word_a_line=one_word_a_line, author=author
+        source,
+        parser.sentences(),
+        origin,
+        one_word_a_line=one_word_a_line,
+        author=author,
+        own_lay_out=lay_out_as_written if parser.layout.conllu else None,
     )
 
 
+@lru_cache(maxsize=4096)
 def misc_value(cell: str, key: str) -> str | None:
     """A value from CoNLL-U's last column."""
     values = (item.partition("=") for item in cell.split("|"))
@@ -52,11 +58,11 @@ class _Parser:
         sample = Sample(source)
         self.layout = find_layout(source, sample)
         self._source, self._header = source, sample.header
-        self._separator = "\t" if self.layout.tabs else " "
-        self._row_end = f"{self._separator}\n{self._separator}"
+        self._sentence_column = sample.sentence_column
         self._tag = None if source.options.ignore_labels else self.layout.tag
         head = f"\n{source.head}"
-        self._has_documents = any(m in head for m in ("\n-DOCSTART-", "\n# newdoc", "\n#newdoc"))
+        marks = ("\n# newdoc", "\n-DOCSTART-", "\n#newdoc")
+        self._has_documents = any(mark[1] in head and mark in head for mark in marks)
         self._starts_document = True
         self._leading = ""  # Comments and markers that wait for their sentence.
         self._last: Lines | None = None  # While its document has not been given out.
@@ -64,18 +70,9 @@ class _Parser:
     def sentences(self) -> Iterator[Found | None]:
         number, source = 1, self._source
         is_pipe, each_alone = not source.path.is_file(), source.options.documents == "line"
-        for blocks, is_tidy, unfinished in self._blocks():
-            for block in blocks:
-                first, n_lines = number, block.count("\n") + 1
-                number += n_lines + 1
-                if block[:1] == "\n":
-                    block, n_lines, first = block[1:], n_lines - 1, first + 1
-                if not block:
-                    continue
-                if is_tidy and (found := self._parse_regular(block, n_lines, first)):
-                    yield found
-                else:
-                    yield from self._parse_with_care(block.split("\n"), first)
+        for text, unfinished in self._whole_blocks():
+            if text:
+                number += yield from self._parse(text, number)
             is_complete = each_alone or self._starts_document or not self._has_documents
             if is_pipe and is_complete and not _COMMENTS.fullmatch(self._leading + unfinished):
                 self._last = None
@@ -85,81 +82,72 @@ class _Parser:
         elif self._leading and is_pipe:
             source.note("comments and markers after the last word, left out", None)
 
-    def _blocks(self) -> Iterator[tuple[list[str], bool, str]]:
-        """The text, split at empty lines; whether single separators divide its cells; and what
-        has come of the next sentence."""
+    def _whole_blocks(self) -> Iterator[tuple[str, str]]:
+        """Pieces of the text that end in an empty line, and what has come after that."""
         unfinished = ""
         for text in self._source.whole_lines():
             if "\r" in text:
                 text = text.replace("\r\n", "\n")
-            if " \n" in text or "\t\n" in text:
-                text = "\n".join([line.rstrip(" \t") for line in text.split("\n")])
-            text = unfinished + text
-            untidy: tuple[str, ...]
-            if self.layout.tabs:
-                untidy = ("\t ", " \t", "\n ") if " " in text else ()
-            else:
-                untidy = ("  ", "\n ")
-            is_tidy = not (text[0] == " " or any(flaw in text for flaw in untidy))
-            *blocks, unfinished = text.split("\n\n")
-            yield (
-                blocks,
-                is_tidy and not self._header and not isinstance(self._tag, str),
-                unfinished,
-            )
+            since, text = max(len(unfinished) - 1, 0), unfinished + text
+            end = text.rfind("\n\n", since) + 2
+            for empty_line in _EMPTY_LINE.finditer(text, max(end - 1, since)):
+                end = empty_line.end()
+            end *= end > 1
+            unfinished = text[end:]
+            yield text[:end], unfinished
             if len(unfinished) > MAX_RECORD_CHARS or unfinished.count("\n") > _MOST_LINES:
                 raise self._source.error(None, f"a run of lines with no empty one {TOO_LONG}")
-        yield [unfinished.removesuffix("\n")], False, ""
+        yield unfinished, ""
 
-    def _found(self, sentence: Sentence, text: str, words: list[int] | range) -> Found:
+    def _parse(self, text: str, number: int) -> Generator[Found, None, int]:
+        """Returns the number of lines."""
+        from lettertag.formats.conll.grid import Grid  # NumPy is slow to import.
+
+        layout, tag = self.layout, self._tag
+        grid = Grid(text, layout, self._is_comment)
+        read = [layout.word, tag if isinstance(tag, int) else 0]
+        is_quick = self._sentence_column is None and max(read) < layout.width
+        words = grid.cells(layout.word) if is_quick else []
+        tags = grid.cells(tag) if is_quick and isinstance(tag, int) else []
+        if is_quick and isinstance(tag, str):
+            tags = [misc_value(cell, tag) or OUTSIDE for cell in grid.cells(layout.width - 1)]
+        may_lack_tags = layout.conllu and "_" in tags
+        for kept, first, line, own, is_regular, is_new in zip(*grid.blocks(), strict=True):
+            if not (is_regular and is_quick) or self._header:
+                yield from self._parse_with_care(kept.lines, number + first)
+                continue
+            if is_new:
+                self._has_documents = self._starts_document = True
+            sentence = Sentence(words[own], tags[own], 0, number + line)
+            if self._leading or self._starts_document or may_lack_tags:
+                yield self._found(sentence, kept)
+            else:
+                self._last = kept
+                yield sentence, not self._has_documents, kept
+        return grid.n_lines
+
+    def _found(self, sentence: Sentence, lines: Lines) -> Found:
         if self.layout.conllu and set(sentence.tags) == {"_"}:
             sentence.tags = []
         if self._leading:
             n_leading = self._leading.count("\n")
-            words = [n_leading + word for word in words]
-            text, self._leading = self._leading + text, ""
+            lines = Lines(self._leading + lines.text, [n_leading + word for word in lines.words])
+            self._leading = ""
         starts = self._starts_document or not self._has_documents
         self._starts_document = False
-        self._last = lines = Lines(text, words)
+        self._last = lines
         return sentence, starts, lines
-
-    def _parse_regular(self, block: str, n_lines: int, number: int) -> Found | None:
-        """Split a whole sentence in one call, if it is a few comments and then full rows."""
-        layout, body, n_rows = self.layout, block, n_lines
-        if "#" in block:
-            while body[:1] == "#":
-                comment, _, body = body.partition("\n")
-                n_rows -= 1
-                if n_lines - n_rows > 20 or NEW_DOCUMENT.match(comment):
-                    return None
-                if not self._is_comment(comment):
-                    return None
-            if "\n#" in body:
-                return None
-        cells = body.replace("\n", self._row_end).split(self._separator)
-        step = layout.width + 1
-        if (
-            len(cells) != n_rows * step - 1
-            or cells[step - 1 :: step].count("\n") != n_rows - 1
-            or (not layout.tabs and "\t" in body)
-            or (layout.indexed and cells[::step] != _NUMBERS[:n_rows])
-            or DOCUMENT_MARKER in body
-            or (body[0] == "-" and is_marker(body))
-        ):
-            return None
-        tags = cells[self._tag :: step] if isinstance(self._tag, int) else []
-        sentence = Sentence(cells[layout.word :: step], tags, 0, number + n_lines - n_rows)
-        return self._found(sentence, block, range(n_lines - n_rows, n_lines))
 
     def _parse_with_care(self, block: list[str], number: int) -> Iterator[Found]:
         layout = self.layout
         sentence, first = Sentence([], []), 0
         words: list[int] = []
+        identifier: list[str] = []
         for at, line in enumerate(block):
             is_comment = line[0] == "#" and self._is_comment(line)
             if NEW_DOCUMENT.match(line) if is_comment else (line[0] in "- " and is_marker(line)):
                 if words:
-                    yield self._found(sentence, "\n".join(block[first:at]), words)
+                    yield self._found(sentence, Lines("\n".join(block[first:at]), words))
                     sentence, first, words = Sentence([], []), at, []
                 self._has_documents = self._starts_document = True
             elif is_comment:
@@ -172,10 +160,15 @@ class _Parser:
                 if row == self._header:
                     self._header = []
                 elif not layout.indexed or row[0].isdigit() or not _NO_WORD.fullmatch(row[0]):
+                    if self._sentence_column is not None:
+                        before, identifier = identifier, row[: self._sentence_column + 1]
+                        if words and identifier != before:
+                            yield self._found(sentence, Lines("\n".join(block[first:at]), words))
+                            sentence, first, words = Sentence([], []), at, []
                     self._add_word(sentence, row, number + at)
                     words.append(at - first)
         if words:
-            yield self._found(sentence, "\n".join(block[first:]), words)
+            yield self._found(sentence, Lines("\n".join(block[first:]), words))
         elif len(self._leading) < BLOCK_BYTES:
             self._leading += "\n".join([*block[first:], "", ""])
         else:
