@@ -106,7 +106,21 @@ def test_reading_cases(shared, subtests):
             assert_read_as_expected(path, expected)
 
 
-READ_SO_FAR = ("columns_i", "columns_n", "columns_p", "columns_s", "conllu")
+READ_SO_FAR = (
+    "columns_i",
+    "columns_n",
+    "columns_p",
+    "columns_s",
+    "conllu",
+    "bioc",
+    "inline",
+    "pubtator",
+    "rasa",
+    "seq",
+    "web",
+    "word",
+    "columns_o",
+)
 
 
 def test_found_cases(shared, subtests, cli):

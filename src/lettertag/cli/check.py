@@ -3,8 +3,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lettertag.analysis.checking import check
+from lettertag.analysis.checking import Findings, check
 from lettertag.cli import options, terminal
+from lettertag.errors import LettertagError
 from lettertag.formats import Corpus, ReadOptions
 
 
@@ -15,17 +16,27 @@ def run(
     show: Annotated[int, Option(min=0, help="Places to list for each kind of problem.")] = 20,
     as_json: options.Json = False,
 ) -> None:
-    """Show what files hold, and what in them may spoil training or scores."""
+    """Show what files hold, and what in them may spoil training or scores.
+
+    The status is 2 if a file has no labels that can be read.
+    """
     results = check([Corpus(file, reading, quiet=True) for file in files])
     if as_json:
         terminal.say_json([findings.as_dict() for findings in results])
-        return
-    for findings in results:
-        terminal.say(
-            f"{findings.file}: format {findings.format}, scheme {findings.scheme}",
-            f"Documents {findings.n_documents:,}, sentences {findings.n_sentences:,}, "
-            f"words {findings.n_words:,}",
-            *(f"  {line}" for line in terminal.table(findings.labels.items())),
-            *(findings.notes.lines(show) or ["No problems found."]),
-            "",
-        )
+    else:
+        for findings in results:
+            _say(findings, show)
+    if errors := [findings.error for findings in results if findings.error]:
+        raise LettertagError("\n".join(errors))
+
+
+def _say(findings: Findings, show: int) -> None:
+    rare = {"unknown words": findings.n_unknown_words, "nested spans": findings.n_nested_spans}
+    terminal.say(
+        f"{findings.file}: format {findings.format}, scheme {findings.scheme}",
+        f"Documents {findings.n_documents:,}, sentences {findings.n_sentences:,}, "
+        f"words {findings.n_words:,}" + "".join(f", {name} {n:,}" for name, n in rare.items() if n),
+        *(f"  {line}" for line in terminal.table(findings.labels.items())),
+        *(findings.notes.lines(show) or ([] if findings.error else ["No problems found."])),
+        "",
+    )

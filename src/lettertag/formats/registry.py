@@ -7,23 +7,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lettertag.errors import LettertagError
+from lettertag.formats.bioc import is_bioc, read_bioc
 from lettertag.formats.biocreative import is_biocreative, read_biocreative
 from lettertag.formats.brat import is_brat, read_brat, write_brat
 from lettertag.formats.conll.reader import read_columns
 from lettertag.formats.conll.writer import write_columns
 from lettertag.formats.docbin import is_docbin, read_docbin, write_docbin
+from lettertag.formats.inline import is_inline, is_rasa, read_inline, read_rasa
 from lettertag.formats.office import is_docx, is_pdf, read_docx, read_pdf
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.parquet.reader import is_parquet, read_parquet
 from lettertag.formats.parquet.writer import write_parquet
 from lettertag.formats.plain_text import read_text
+from lettertag.formats.pubtator import is_pubtator, read_pubtator
 from lettertag.formats.records import writers
 from lettertag.formats.records.json_stream import json_records
 from lettertag.formats.records.label_studio import write_label_studio
 from lettertag.formats.records.reader import read_records
+from lettertag.formats.sentence_lines import is_joined, is_paired, read_joined, read_paired
 from lettertag.formats.source import Source
 from lettertag.formats.table.reader import read_table
 from lettertag.formats.table.writer import write_table
+from lettertag.formats.webanno import is_webanno, read_webanno
 from lettertag.inputs import suffix_of
 from lettertag.text.document import Document
 
@@ -62,6 +67,14 @@ FORMATS = {
     "docx": Format(read_docx, recognises=is_docx),
     "text": Format(read_text),
     "biocreative": Format(read_biocreative, recognises=is_biocreative),
+    # These look at the text, and so come after the formats that are not text.
+    "webanno": Format(read_webanno, recognises=is_webanno),
+    "pubtator": Format(read_pubtator, recognises=is_pubtator),
+    "bioc": Format(read_bioc, recognises=is_bioc),
+    "rasa": Format(read_rasa, recognises=is_rasa),
+    "paired": Format(read_paired, recognises=is_paired),
+    "inline": Format(read_inline, recognises=is_inline),
+    "joined": Format(read_joined, recognises=is_joined),
 }
 _OTHER_NAMES = {"labelstudio": "label-studio", "docbin": "spacy", "txt": "text", "json": "jsonl"}
 

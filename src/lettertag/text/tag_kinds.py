@@ -13,11 +13,20 @@ _ENTITY_NAMES = frozenset(
     """PER PERS PERSON NAME ORG ORGANIZATION ORGANISATION COMPANY LOC LOCATION GPE MISC DATE MONEY
     PRODUCT CITY COUNTRY""".split()
 )
+_PARTS_OF_SPEECH = frozenset(
+    """ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PRT PUNCT SCONJ SYM VERB X CC CD
+    DT EX FW IN JJ JJR JJS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP TO UH VB VBD VBG VBN
+    VBP VBZ WDT WP WRB . , :""".split()
+)
 _LABEL = re.compile(r"(?![BIESLUM][-_]?$)[^\W\d_].*", re.IGNORECASE)
 _ODD_SPELLINGS = (
     re.compile(r"^(?P<prefix>[BIESLU])[.:/]?(?P<label>[^\W\d_].+)$"),
     re.compile(r"^(?P<label>.+)[-_.](?P<prefix>[BIESLU])$"),
 )
+
+
+def has_entity_names(labels: Collection[str]) -> bool:
+    return not _ENTITY_NAMES.isdisjoint(map(str.upper, labels))
 
 
 def odd_prefixes(tags: Collection[str]) -> tuple[str, Callable[[str], str]] | None:
@@ -26,7 +35,7 @@ def odd_prefixes(tags: Collection[str]) -> tuple[str, Callable[[str], str]] | No
     for pattern in _ODD_SPELLINGS if others and not any(map(parse_tag, others)) else ():
         found = [match for match in map(pattern.match, others) if match]
         begun, continued = ({m["label"] for m in found if m["prefix"] == p} for p in "BI")
-        is_named = not _ENTITY_NAMES.isdisjoint(map(str.upper, begun))
+        is_named = has_entity_names(begun)
         if OUTSIDE in tags and len(found) == len(others) and (is_named or begun & continued):
             return others[0], partial(pattern.sub, r"\g<prefix>-\g<label>")
     return None
@@ -52,8 +61,17 @@ def find_kind(counts: Counter[str]) -> Kind:
     if has_prefixes(counts) or not counts.keys() - {UNKNOWN}:
         return "spans"
     is_mostly_outside = counts[OUTSIDE] == max(n for tag, n in counts.items() if tag != UNKNOWN)
-    is_named = not _ENTITY_NAMES.isdisjoint(map(str.upper, counts))
-    return "spans" if is_mostly_outside and is_named else "plain"
+    return "spans" if is_mostly_outside and has_entity_names(counts) else "plain"
+
+
+def are_familiar(counts: Counter[str]) -> bool:
+    """Whether these are surely tags: usual parts of speech, or O among other tags."""
+    known = [tag for tag in counts if tag in _PARTS_OF_SPEECH]
+    if len(known) > 1 and sum(counts[tag] for tag in known) > 0.8 * counts.total():
+        return True
+    if counts[OUTSIDE] > max(2, 0.6 * counts.total()):
+        return True
+    return OUTSIDE in counts and (find_kind(counts) == "spans" or bool(odd_prefixes(counts)))
 
 
 def as_span_tag(tag: str, *, add_prefix: bool) -> str | None:

@@ -30,11 +30,6 @@ _CODE = re.compile(r"[A-Z]{3,5}|(?=.*[^\w.@/'-])[^\s\d]+|-[A-Z]+-")
 _NO_LABEL = (UNKNOWN, "_")
 _PROSE_SUFFIXES = {".md", ".rst", ".log", ".html", ".htm", ".eml", ".srt", ".vtt", ".tex"}
 _PUNCTUATION = frozenset(".,!?。，！？、।؟،")
-_PARTS_OF_SPEECH = frozenset(
-    """ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PRT PUNCT SCONJ SYM VERB X CC CD
-    DT EX FW IN JJ JJR JJS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP TO UH VB VBD VBG VBN
-    VBP VBZ WDT WP WRB . , :""".split()
-)
 # Unlike I-95 and e-mail, which are spelt like span tags too.
 _SURE_SPAN_TAG = re.compile(r"[BIESLUM][-_](?:[A-Z]{2}.*|[A-Z])")
 _SUFFIXES = {".conll", ".conllu", ".iob", ".iob1", ".iob2", ".bio", ".bioes", ".bmes", ".bilou"}
@@ -113,7 +108,11 @@ class Sample:
             numbers = [row[0] for row in rows if "-" not in row[0] and "." not in row[0]]
             start = 0 if numbers[:1] == ["0"] else 1
             expected = list(map(str, range(start, start + len(numbers))))
-            counting += numbers == expected and all(_INDEX.fullmatch(row[0]) for row in rows)
+            counting += (
+                bool(numbers)
+                and numbers == expected
+                and all(_INDEX.fullmatch(row[0]) for row in rows)
+            )
         return counting > 0.7 * len(self.sentences) and (self.width > 2 or len(self.rows) > 2)
 
     @property
@@ -130,7 +129,10 @@ class Sample:
         while (
             word < min(self.width - 1, 5)
             and len(self.rows) > 3
-            and (self.names_sentences(word) or all(row[word].isdigit() for row in self._full_rows))
+            and (
+                self.names_sentences(word)
+                or all(_INDEX.fullmatch(row[word]) for row in self._full_rows)
+            )
             and not self.has_span_tags(word + 1)
         ):
             word += 1
@@ -181,7 +183,7 @@ class Sample:
         is_stated = bool(options.labels or options.tag_kind or options.tag_column)
         if self.has_markers or self.header or (is_stated and self.width > 1):
             return True
-        if any(map(self._has_familiar_tags, others)) or self._is_as_we_write():
+        if any(tag_kinds.are_familiar(self.tags_in(c)) for c in others) or self._is_as_we_write():
             return True
         if 10 * sum(" " in cell for cell in words) > n_rows:
             return False
@@ -218,17 +220,6 @@ class Sample:
         """A word, a tab and a code that is no word or number, and an empty line to end with."""
         is_shaped = self.tabs and self.width == 2 and self._ends_in_empty_line
         return is_shaped and all(map(_CODE.fullmatch, self.tags_in(1)))
-
-    def _has_familiar_tags(self, column: int) -> bool:
-        """Parts of speech, or mostly O."""
-        tags = self.tags_in(column)
-        familiar = [tag for tag in tags if tag in _PARTS_OF_SPEECH]
-        if len(familiar) > 1 and sum(tags[tag] for tag in familiar) > 0.8 * tags.total():
-            return True
-        return bool(tags) and (
-            (tags[OUTSIDE] > 2 and tags[OUTSIDE] > 0.6 * tags.total())
-            or (OUTSIDE in tags and tag_kinds.find_kind(tags) == "spans")
-        )
 
 
 def _entity_key(source: Source) -> str | None:

@@ -35,7 +35,7 @@ def write_columns(
     documents: Iterable[Document], options: WriteOptions, *, conllu: bool
 ) -> Iterator[str]:
     first, documents = losses.peek(documents, -1)
-    if not (first and _is_written_at_once(first[0], conllu)):
+    if options.looks_ahead and not (first and _is_written_at_once(first[0], conllu)):
         # As far ahead as the reader looks for the first document marker.
         first, documents = losses.peek(documents, BLOCK_BYTES)
     writer = _Writer(first, options, conllu)
@@ -44,10 +44,10 @@ def write_columns(
 
 
 def _is_written_at_once(first: Document, conllu: bool) -> bool:
-    """Predictions need not wait if their file has settled the layout, and must not for a pipe."""
+    """Predictions need not wait if their file has settled the layout."""
     origin = first.source
     is_settled = isinstance(origin, ColumnOrigin) and origin.layout.conllu == conllu
-    return losses.is_prediction(first) and (is_settled or first.file == "standard input")
+    return losses.is_prediction(first) and is_settled
 
 
 def _with_misc(cell: str, key: str, tag: str) -> str:
