@@ -29,6 +29,13 @@ PARSERS = {
     "tables": ("input.csv", ["csv", "tsv"]),
     "json": ("input.jsonl", ["jsonl", "tokens", "doccano", "prodigy", "label-studio"]),
     "brat": ("input.ann", []),
+    "webanno": ("input.tsv", []),
+    "pubtator": ("input.pubtator", []),
+    "bioc": ("input.xml", []),
+    "inline": ("input.txt", []),
+    "rasa": ("input.yml", []),
+    "joined": ("input.txt", []),
+    "paired": ("input.out", []),
     "parquet": ("input.parquet", ["parquet"]),
     "spacy": ("input.spacy", ["spacy"]),
     "text": ("input.txt", ["conll", "tsv"]),  # Also detection, which sees any file by this name.
@@ -42,6 +49,35 @@ MORE_SEEDS = {
     "brat": [
         "T1\tPER 2 10\tAda King\nT2\tY 2 5;13 17\tAda ship\nR1\tr Arg1:T1 Arg2:T2\n#1\tn T1\tx\n"
     ],
+    "webanno": [
+        "#FORMAT=WebAnno TSV 3.3\n#T_SP=a.api.lexmorph.POS|PosValue\n#T_SP=a.NamedEntity|value\n"
+        "#T_RL=a.R|BT_a.B\n\n#Text=😀ab c\\r\n#Text=d\n1-1\t0-4\t😀ab\tN\t_\t_\n"
+        "1-1.1\t2-4\tab\t_\tX[1]|Y\\_[2]\t_\n1-2\t5-6\tc\tV\tX[1]\t1-1\n1-3\t8-9\td\tN\t*\t_\n",
+        "#FORMAT=WebAnno TSV 3\n#T_SP=a.P|\n#T_SP=a.Q|\n#Text=a\n1-1\t0-1\ta\t*\t*[1]\n",
+    ],
+    "pubtator": ["1|t|Ab é\n1|a|cd e\n1\t0\t2\tAb\tX\tD\n1\t5\t7\tcd\tY\n1\tCID\ta\tb\n\n2|t|f\n"],
+    "bioc": [
+        '<!DOCTYPE collection SYSTEM "a"><collection><document><passage><offset>2</offset>'
+        '<text>a &amp; é</text><annotation><infon key="type">X</infon><text>a</text>'
+        '<location offset="2" length="1"/></annotation><relation/></passage></document>'
+        "</collection>"
+    ],
+    "inline": [
+        '<ENAMEX TYPE="X">a\nb</ENAMEX> &amp; <p>c',
+        *("<START:X> a <END> b", "[@a#PER*] b [$c#X*]", "{{name:a}} b {{X:c}}"),
+        *(
+            "<PER>a <X>b</X></PER> c",
+            "[a](PER) b [c](X)",
+            "[PER a] b [X c]",
+            "[X : a] b [name : c]",
+        ),
+    ],
+    "rasa": [
+        'nlu:\n- intent: a\n  examples: |\n    - [a](X:b) [c]{"entity": "Y"}\n- regex: b\n'
+        '- intent: c\n  examples:\n  - text: |\n      [d][{"entity": "Z"}]\n',
+    ],
+    "joined": ["a/DT b/NN\n./.\n", "a|N|B-X b|V|O\n", "a_B-X b_O\n", "a/DT\n\nb/NN\n"],
+    "paired": ["B-X I-X O\n\nO B-Y\n"],
     "text": [TEXT, "www.a.org/(b) a@b.c U.S. 3.5kg can't :-) 青砚。\n\n“No!” he said..."],
 }
 
@@ -76,6 +112,7 @@ def main() -> None:
         for number, content in enumerate(MORE_SEEDS.get(parser, [])):
             (seeds / str(number)).write_bytes(content.encode())
         Path(scratch, "input.txt").write_bytes(TEXT.encode())
+        Path(scratch, "input.in").write_bytes(b"a b c\n\nd e\n")
         atheris.Setup(
             [sys.argv[0], str(seeds), *flags], lambda data: check(Path(scratch, name), data)
         )
