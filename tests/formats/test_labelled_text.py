@@ -84,6 +84,7 @@ def test_biomedical_formats(file, content):
         '<ENAMEX TYPE="PER">Ada King</ENAMEX> left <b_x><ENAMEX type=LOC>Oslo</ENAMEX> [sic]',
         "<START:PER> Ada King <END> left <START:LOC> Oslo <END> [sic]",
         "<PER>Ada King</PER> left <LOC>Oslo</LOC> [sic]",
+        '<s><ne type="PER">Ada King</ne> left <category="LOC">Oslo</category> [sic]</s>',
         "{{PER:Ada King}} left {{LOC:Oslo}} [sic]",
         "[@Ada King#PER*] left [$Oslo#LOC*] [sic]",
         "[Ada King](PER) left [Oslo](LOC:oslo) [sic]",

@@ -122,4 +122,4 @@ def read_bioc(source: Source) -> Iterator[Document]:
         for part, offset in zip(parts, offsets, strict=True):
             text = part.findtext("text", "")
             yield reader.document(text, _within(text, offset, marks[part]), _line(part))
-    reader.filter.note_unused()
+    reader.finish()

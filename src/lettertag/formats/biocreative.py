@@ -34,8 +34,10 @@ def read_biocreative(source: Source) -> Iterator[Document]:
         for first, last, line in mentions.pop(identifier, []):
             if not first <= last < len(places):
                 raise source.error(line, "the offsets do not fit the sentence. Mend them.")
-            marks.append(Marked(((places[first], places[last] + 1),), "GENE", line))
+            start, end = places[first], places[last] + 1
+            marks.append(Marked(((start, end),), "GENE", line, text[start:end]))
         ignored = source.options.ignore_labels
         yield reader.unlabelled(text, None) if ignored else reader.document(text, marks, None)
     for identifier, ((*_, line), *_) in mentions.items():
         raise source.error(line, f"{beside[0]} has no sentence {identifier}. Check the two files.")
+    reader.finish()

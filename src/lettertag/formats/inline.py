@@ -30,16 +30,22 @@ class _Markup(NamedTuple):
     """Mark-up that is no label, and is dropped."""
 
     def pattern(self) -> re.Pattern[str]:
-        return re.compile(f"(?P<opens>{self.opening})|(?P<closes>{self.closing})|{self.other}")
+        return re.compile(f"{self.other}|(?P<opens>{self.opening})|(?P<closes>{self.closing})")
 
 
 _SGML = _Markup(
     r"""(?i:<(?:ENAMEX|TIMEX|NUMEX)\s[^<>]{0,200}?\bTYPE=["']?([^"'\s<>]++)[^<>]*+>)""",
     r"(?i:</(?:ENAMEX|TIMEX|NUMEX)>)",
     is_sure=True,
-    other=r"</?[A-Za-z?!][^<>]*+>",
+    other=r"(?i:<(?!/?(?:ENA|TI|NU)MEX)/?[A-Z?!][^<>]*+>)",
 )
-_ELEMENTS = _Markup(rf"<({_NAME})>", rf"</({_NAME})>")
+_WRAPPERS = r"(?i:</?(?:s|p|sent|sentence|seg|doc|text)(?:\s[^<>]*+)?>)"
+_ELEMENTS = _Markup(rf"<({_NAME})>", rf"</({_NAME})>", other=_WRAPPERS)
+_TYPED_ELEMENTS = _Markup(
+    r"""(?i:<(?:category|(?:entity|ent|ne)\s[^<>]{0,200}?\b(?:type|label))="([^"<>]++)"[^<>]*+>)""",
+    r"(?i:</(?:category|entity|ent|ne)>)",
+    other=_WRAPPERS,
+)
 _RASA_LABEL = (
     r"\((?:([^:()]{1,200}+)(?::[^()]{0,200}+)?)\)|(\{[^{}]{1,500}+\}|\[\{[^][]{1,500}\}\])"
 )
@@ -50,6 +56,7 @@ _MARKUPS = (
     _Markup(rf"<START:({_NAME})> ?", r" ?<END>", is_sure=True),  # OpenNLP
     _Markup(r"\[[@$]", rf"#({_NAME})\*\]"),  # YEDDA
     _Markup(rf"\{{\{{({_NAME}):", r"\}\}"),
+    _TYPED_ELEMENTS,
     _ELEMENTS,
     _LINKS,
     _Markup(rf"\[({_NAME}) : ", r"\]"),  # MASSIVE
@@ -67,7 +74,7 @@ def _parse(content: str, line: int, markup: _Markup) -> _Line:
     pieces, marks = [], []
     opened: list[tuple[int, str | None]] = []
     at = size = 0
-    unescape = html.unescape if markup in (_SGML, _ELEMENTS) else str
+    unescape = html.unescape if markup in (_SGML, _ELEMENTS, _TYPED_ELEMENTS) else str
     for match in markup.pattern().finditer(content):
         named = next((g for g in match.groups() if g and g != match[0]), None)
         if match["closes"] and not opened:
@@ -107,7 +114,7 @@ def _find_markup(source: Source, *, is_stated: bool) -> _Markup | None:
         if is_stated and labels:
             return markup
         n_in_text = sum(map(_has_text_outside, marked))
-        n_bad = sum(bool(line.problem) for line in parsed)
+        n_bad = sum(bool(line.problem) or "</" in line.text for line in parsed)
         if 10 * n_in_text >= len(lines) > 10 * n_bad and _are_labels(labels, markup):
             return markup
     return None
@@ -116,7 +123,7 @@ def _find_markup(source: Source, *, is_stated: bool) -> _Markup | None:
 def _are_labels(labels: Counter[str], markup: _Markup) -> bool:
     if labels.total() < 2 or not all(re.fullmatch(_NAME, label) for label in labels):
         return False
-    if tag_kinds.has_entity_names(labels):
+    if tag_kinds.has_entity_names(labels) or markup == _TYPED_ELEMENTS:
         return True
     if markup == _BRACKETS or min(map(len, labels)) < 3 or _HTML & set(map(str.lower, labels)):
         return False
@@ -158,7 +165,7 @@ def _documents(
         elif text.strip():
             quoted = [m._replace(quote=text[slice(*m.fragments[0])]) for m in parsed.marks]
             yield reader.document(text, quoted, line)
-    reader.filter.note_unused()
+    reader.finish()
 
 
 def read_inline(source: Source) -> Iterator[Document]:

@@ -58,4 +58,4 @@ def read_pubtator(source: Source) -> Iterator[Document]:
             )
     if first:
         yield document()
-    reader.filter.note_unused()
+    reader.finish()

@@ -91,6 +91,8 @@ def _exports(source: Source) -> Iterator[_Export]:
                 yield export
             export, size, is_open = _Export(), 0, False
         elif line.startswith(("#T_SP=", "#T_CH=", "#T_RL=")):
+            if export.sentences:
+                raise source.error(number, "a layer is declared below the text. Move it up.")
             export.add_layer(line)
             if not line.startswith("#T_SP"):
                 source.note("layers of relations or chains skipped", number, line)
@@ -101,7 +103,8 @@ def _exports(source: Source) -> Iterator[_Export]:
             size, is_open = size + len(line) - len("#Text="), True
         elif row and is_open:
             word, *cells = row[4].split("\t")
-            if len(cells) < export.width and not source.options.ignore_labels:
+            is_full = len(cells) >= export.width and not "".join(cells[export.width :]).strip("_ ")
+            if not is_full and not source.options.ignore_labels:
                 raise source.error(
                     number, f"expected {export.width + 3} columns, as the header says. Mend it."
                 )
@@ -246,25 +249,14 @@ def read_webanno(source: Source) -> Iterator[Document]:
             plain = WordTags([[next(tags) for _ in s.words] for s in sentences], kind="plain")
             yield Document(text, sentences, annotation=plain, file=source.name, line=line)
             continue
-        marks, unknown = [], []
+        marks = []
         for column in columns:
+            # With no label, a span's words are unknown.
+            stand_ins = {"true": column.layer, _NO_VALUE: "" if column.feature else column.layer}
             for parts, value, at in _spans(placed, column, text):
                 quote = " ".join(text[start:end] for start, end in parts)
-                if value == _NO_VALUE and column.feature:
-                    source.note("spans with no label, read as unknown", at, repr(quote))
-                    unknown += parts
-                elif value != "false":
-                    label = column.layer if value in (_NO_VALUE, "true") else _unescaped(value)
+                if value != "false":
+                    label = stand_ins.get(value, _unescaped(value))
                     marks.append(Marked(tuple(parts), label, at, quote))
-        yield reader.document(text, marks, line, sentences=sentences, unknown=_merged(unknown))
-    reader.filter.note_unused()
-
-
-def _merged(stretches: list[Stretch]) -> list[Stretch]:
-    merged: list[Stretch] = []
-    for start, end in sorted(stretches):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(merged[-1][1], end)
-        else:
-            merged.append((start, end))
-    return merged
+        yield reader.document(text, marks, line, sentences=sentences)
+    reader.finish()

@@ -154,6 +154,9 @@ class Sample:
             return None
         return max(filter(self.names_sentences, range(self.word_column)), default=None)
 
+    def n_in_spans(self, column: int) -> int:
+        return self.tags_in(column).total() - self.tags_in(column)[OUTSIDE]
+
     def has_chunks(self, column: int) -> bool:
         labels = {tag[2:] for tag in self.tags_in(column)}
         return bool(labels & {"NP", "VP", "NC", "VC"})
@@ -278,8 +281,9 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
                 "spans in brackets, like (PERSON* ... *) in CoNLL-2012, are not read. "
                 "Convert them to BIO tags, or choose a column of plain tags with --tag-column.",
             )
-        if not sample.has_span_tags(tag):
-            for column in filter(sample.has_labelled_spans, range(min(width, 20))):
+        for column in filter(sample.has_labelled_spans, range(min(width, 20))):
+            is_fuller = 2 * sample.n_in_spans(tag) < sample.n_in_spans(column)
+            if not sample.has_span_tags(tag) or (is_fuller and not sample.has_chunks(column)):
                 source.note(NOT_READ, None, f"column {column + 1}")
     lenient = not indexed and (word, tag) == (0, width - 1) and sample.has_span_tags(-1)
     predicted = statement.endswith(PREDICTED_MARK) and str(choice) in stated_columns
