@@ -1,4 +1,5 @@
 import json
+import re
 import unicodedata
 from itertools import pairwise, product
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from lettertag import LettertagError
 from lettertag.compiled import interpreted
+from lettertag.text.accents import composed
 from lettertag.text.conventions import Conventions
 from lettertag.text.tokenizer import Tokenizer
 from lettertag.text.words import WordSplitter
@@ -20,6 +22,10 @@ OTHER_TOKENIZERS = [
 PIECES = st.sampled_from(
     [*"aB1.'’-@#:)!İ青砚\u0301\u200d\u200b\0 \n\r👩🇮\ud800", "www.", "n't", "l'"]
 )
+MARK_UP = re.compile(
+    r"(?<![^\n\r\v\f\x1c-\x1e\x85\u2028\u2029])[\ufeff> \t]+|(?<=\w)-(?=\s*[\n\r])"
+)
+"""Quote marks, and a hyphen that may only divide a word."""
 
 
 def divided(text, tokenizer=TOKENIZER):
@@ -31,10 +37,11 @@ def check_exact(text, sentences):
     words = [word for sentence in sentences for word in sentence.words]
     assert all(sentence.words for sentence in sentences)
     assert [text[start:end] for start, end in offsets] == words
-    assert all(word.split() == [word] for word in words)
+    assert all(word.split() == [word] for sentence in sentences for word in sentence.spellings)
     gaps = [(a[1], b[0]) for a, b in pairwise([(0, 0), *offsets, (len(text), len(text))])]
     assert all(start <= end for start, end in gaps)
-    lost = "".join(text[start:end] for start, end in gaps)
+    unquoted = MARK_UP.sub(lambda found: " " * len(found[0]), text)
+    lost = "".join(unquoted[start:end] for start, end in gaps)
     assert all(char.isspace() or unicodedata.category(char) in ("Cf", "Cc") for char in lost)
 
 
@@ -75,7 +82,7 @@ def test_the_shortcut_agrees_with_the_full_rules(conventions):
     ]
     joined = ["", "'s", "’s", "'sa", "-A", "-cannot", "-etc", "-3", "-", "-e-mail", "-a-b's"]
     closings = ["", ".", ".)", '",', "):", "))", ";", ";)", "?”", "?!", "..", "]", ",a", "\u0301"]
-    chunks = list(map("".join, product(openings, words, joined, closings)))
+    chunks = composed(list(map("".join, product(openings, words, joined, closings))))
     chunks += ["".join(chars) for chars in product("a1A(\")-'s.:,", repeat=4)]
     layout = tokenizer.locate(chunks)
     expected = [
@@ -93,8 +100,9 @@ def test_texts_are_read_together_as_each_is_alone_in_python(texts):
     with interpreted():
         alone = list(map(TOKENIZER.split, texts))
     assert [layout.sentences(*pair) for pair in enumerate(texts)] == alone
-    words = [word for sentences in alone for sentence in sentences for word in sentence.words]
-    assert distinct == list(dict.fromkeys(words))
+    words = [word for sentences in alone for s in sentences for word in s.spellings]
+    distinct = composed(distinct)
+    assert list(dict.fromkeys(distinct)) == list(dict.fromkeys(words))
     assert [distinct[number] for number in ids] == words
 
 
@@ -110,6 +118,13 @@ def test_texts_are_read_together_as_each_is_alone_in_python(texts):
         ('"Why?" she asked. Nobody knew.', '"|Why|?|"|she|asked|. / Nobody|knew|.'),
         ("A heading\nIts text runs\non here.", "A|heading / Its|text|runs|on|here|."),
         ("we met you. mrs. bo stayed", "we|met|you|. / mrs|.|bo|stayed"),
+        ("@105836 @7up @a_ @a__b @a@b.io #2020vote", "@105836|@7up|@a_|@a__b|@a|@b.io|#2020vote"),
+        ("#105836 is #1 @5pm @4.50", "#105836|is|#|1|@|5|pm|@|4.50"),
+        (
+            "tel:(555) tel:(+1) f=(x) sad:( :(( :P",
+            "tel|:|(|555|)|tel|:|(|+|1|)|f|=|(|x|)|sad|:(|:((|:P",
+        ),
+        ("ID:P-12 at=D:\\x <3mm <3", "ID|:|P|-|12|at|=|D|:|\\|x|<|3|mm|<3"),
         ("Vi\u00adking 1️⃣", "Vi\u00adking|1️⃣"),
     ],
 )

@@ -31,7 +31,7 @@ def training_words(model: Model, documents: Iterable[Document] | None) -> list[s
     sentences = (
         s for document in documents for s in document.with_annotation(None, split).sentences
     )
-    return list(dict.fromkeys(word for sentence in sentences for word in sentence.words))
+    return list(dict.fromkeys(word for sentence in sentences for word in sentence.spellings))
 
 
 def neighbours(

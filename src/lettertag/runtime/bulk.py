@@ -31,8 +31,9 @@ def _start_worker(tagger: Tagger) -> None:
     _worker["tagger"] = tagger
 
 
-def _annotate(texts: list[str]) -> list[Annotation | None]:
-    return [document.annotation for document in _worker["tagger"].tag_many(texts)]
+def _annotate(texts: list[tuple[str, str | None]]) -> list[Annotation | None]:
+    documents = (Document(text, file=file) for text, file in texts)
+    return [document.annotation for document in _worker["tagger"].tag_many(documents)]
 
 
 def _tag_raw(
@@ -41,11 +42,11 @@ def _tag_raw(
     """Only labels come back from the workers. Words are dear to send, and seldom needed."""
     waiting: deque[list[Document]] = deque()
 
-    def texts() -> Iterator[list[str]]:
+    def texts() -> Iterator[list[tuple[str, str | None]]]:
         for group in batching.grouped(documents, lambda d: len(d.text) + 30, _GROUP_CHARS):
             waiting.append(group)
             tagger.language_watch.see(group)
-            yield [document.text for document in group]
+            yield [(document.text, document.file) for document in group]
 
     left_open = cast(Executor, nullcontext(pool))
     for found in batching.ordered_map(_annotate, texts(), processes, lambda _: left_open):

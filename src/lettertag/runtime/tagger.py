@@ -4,7 +4,7 @@ import os
 import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from itertools import accumulate, chain, compress, pairwise
+from itertools import accumulate, chain, compress, count, pairwise
 
 import numpy as np
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ from lettertag.runtime.decoder import Decoder, Network, Sentences
 from lettertag.runtime.folder import damaged
 from lettertag.runtime.model import DEFAULT_MODEL, Model
 from lettertag.runtime.spans import Labelled, SpanReader
+from lettertag.text.accents import composed
 from lettertag.text.annotation import TextSpans, WordTags
 from lettertag.text.document import Document
 from lettertag.text.languages import LanguageWatch
@@ -96,6 +97,8 @@ class Tagger:
         )
 
     def _label(self, sentences: Sentences, documents: list[int], with_scores: bool) -> Labelled:
+        if (distinct := composed(sentences.distinct)) is not sentences.distinct:
+            sentences = sentences._replace(distinct=distinct)
         decoded = self._decoder.decode(sentences, documents, with_probabilities=with_scores)
         return self._reader.read(decoded, sentences.bounds)
 
@@ -126,7 +129,8 @@ class Tagger:
         return [next(split if has_words else raw) for has_words in have_words]
 
     def _tag_raw(self, documents: list[Document]) -> list[Document]:
-        layout, distinct, word_ids = self.tokenizer.read([document.text for document in documents])
+        texts, files = [d.text for d in documents], [d.file for d in documents]
+        layout, distinct, word_ids = self.tokenizer.read(texts, files)
         sentences = Sentences(distinct, word_ids, np.array(layout.bounds))
         labelled = self._label(sentences, layout.first_words, self.config.has_spans)
         if not self.config.has_spans:
@@ -144,20 +148,24 @@ class Tagger:
             [],
         )
         found.reverse()
-        for document, at, after in zip(
-            documents, layout.offsets, layout.first_words[1:], strict=False
+        for number, document, at, after in zip(
+            count(), documents, layout.offsets, layout.first_words[1:], strict=False
         ):
-            text, spans = document.text, []
+            text, spans, shown = document.text, [], layout.shown.get(number)
             while found and found[-1][0] < after:
                 first, last, label, score = found.pop()
                 start, end = starts[first] - at, ends[last] - at
+                if shown:
+                    start, end = shown.given(start, end)
                 spans.append(Span(start, end, text[start:end], label, score))
             # Few callers ask for the words, so they are found again then rather than kept.
             tagged.append(document.with_annotation(_predicted(spans), self.tokenizer.split))
         return tagged
 
     def _tag_split(self, documents: list[Document]) -> list[Document]:
-        sentences = Sentences.of([s.words for document in documents for s in document.words])
+        sentences = Sentences.of(
+            [s.spellings if s.respelt else s.words for d in documents for s in d.words]
+        )
         bounds = sentences.bounds.tolist()
         firsts = list(accumulate([len(document.words) for document in documents], initial=0))
         labelled = self._label(sentences, [bounds[at] for at in firsts], self.config.has_spans)

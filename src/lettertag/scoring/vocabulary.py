@@ -21,10 +21,10 @@ def vocabulary_breakdown(
         known: Gives those of some words that are training words, and those that have a vector.
     """
     sentences = [sentence for m in scores.matches for sentence in m.gold.sentences]
-    trained, embedded = known(list({word for sentence in sentences for word in sentence.words}))
+    trained, embedded = known(list({word for sentence in sentences for word in sentence.spellings}))
     tally: Counter[tuple[str, int]] = Counter()
     for document, *outcomes in scores.matches:
-        words = [word for sentence in document.sentences for word in sentence.words]
+        words = [word for sentence in document.sentences for word in sentence.spellings]
         starts = [start for sentence in document.sentences for start in sentence.starts]
         for outcome, items in enumerate(outcomes):
             for start, end, label in items:

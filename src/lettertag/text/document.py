@@ -14,8 +14,8 @@ from lettertag.text.sentence import Sentence, lay_out, spans_in, unknown_in, wit
 from lettertag.text.spans import Mark, SetAside, Span, Stretch, in_reading_order
 from lettertag.text.tag_kinds import Kind
 
-Split = Callable[[str], list[Sentence]]
-"""Finds a text's words and sentences."""
+Split = Callable[[str, str | None], list[Sentence]]
+"""Finds the words and sentences of a text, given also the name of its file."""
 
 
 @cache
@@ -128,9 +128,9 @@ class Document:
     def words(self) -> list[Sentence]:
         """The sentences as they are before any label has a say in where words end."""
         if self._words is None:
-            return _default_split()(self.text)
+            return _default_split()(self.text, self.file)
         if not isinstance(self._words, list):
-            self._words = self._words(self.text)
+            self._words = self._words(self.text, self.file)
         return self._words
 
     @property
@@ -206,10 +206,10 @@ class Document:
                 sentences, is_plain = [], annotation.kind == "plain"
                 for s, tags in zip(words, annotation.tags):  # noqa: B905  Being strict is slow.
                     if is_plain:
-                        sentences.append(Sentence(s.words, tags, s.place, s.line))
+                        sentences.append(Sentence(s.words, tags, s.place, s.line, None, s.respelt))
                     else:
                         bio = schemes.as_bio(tags)
-                        sentences.append(Sentence(s.words, bio, s.place, s.line, tags))
+                        sentences.append(Sentence(s.words, bio, s.place, s.line, tags, s.respelt))
             elif isinstance(annotation, TextSpans):
                 sentences = with_tags(self.text, words, annotation.outer, annotation.unknown)
             else:

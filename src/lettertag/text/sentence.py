@@ -8,6 +8,7 @@ from operator import add
 from msgspec import Struct
 
 from lettertag.text import schemes
+from lettertag.text.accents import composed
 from lettertag.text.spans import Span, Stretch
 
 
@@ -25,6 +26,8 @@ class Sentence(Struct, gc=False, eq=False):
     """Where the sentence starts in its file."""
     written_tags: list[str] | None = None
     """The file's own spelling of span tags."""
+    respelt: dict[str, str] | None = None
+    """What a reader sees of each word of its text that holds mark-up or a line end."""
     _offsets: list[Stretch] | None = None
 
     @property
@@ -46,6 +49,13 @@ class Sentence(Struct, gc=False, eq=False):
         return self.place  # type: ignore[return-value]
 
     @property
+    def spellings(self) -> list[str]:
+        """The words as a model is shown them: `AT&T` for `AT&amp;T`, with accents composed."""
+        if respelt := self.respelt:
+            return composed([respelt.get(word, word) for word in self.words])
+        return composed(self.words)
+
+    @property
     def offsets(self) -> list[Stretch]:
         """A (start, end) pair for each word, in code points of the document's text."""
         if self._offsets is None:
@@ -55,7 +65,7 @@ class Sentence(Struct, gc=False, eq=False):
 
     def untagged(self, shift: int = 0) -> "Sentence":
         place = [start + shift for start in self.starts] if shift else self.place
-        return Sentence(self.words, [], place, self.line)
+        return Sentence(self.words, [], place, self.line, None, self.respelt)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sentence) and (
@@ -136,7 +146,8 @@ def with_tags(
         first = bisect_left(starts, sentence.starts[0], 0, stop) if sentence.words else stop
         if first == stop or tags[first][0] != "I":
             own = slice(first, stop)
-            tagged.append(Sentence(words[own], tags[own], starts[own], sentence.line))
+            line, respelt = sentence.line, sentence.respelt
+            tagged.append(Sentence(words[own], tags[own], starts[own], line, None, respelt))
             stop = first
     tagged.reverse()
     for sentence in tagged if unknown else ():

@@ -1,6 +1,5 @@
 """Deciding where sentences end."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from lettertag.text.conventions import TITLES, Conventions
@@ -8,31 +7,18 @@ from lettertag.text.conventions import TITLES, Conventions
 _FIRM_STOPS = "。！？।॥؟۔።"
 STOPS = ".!?…" + _FIRM_STOPS
 _CLOSERS = "\"'”’»)]}」』）" + STOPS
-_USUAL_ABBREVIATIONS = Conventions().abbreviations
-_OPENING_WORDS = frozenset(
+USUAL_ABBREVIATIONS = Conventions().abbreviations
+OPENING_WORDS = frozenset(
     """The This That These Those There He She It They We You His Her Its Their In At On But
     And However If When What After As""".split()
 )
 _VOWELS = frozenset("aeiouy")
-_LINE_ENDS = "\n\r\f\u2028\u2029"
-_LINE_BREAK = re.compile(rf"[{_LINE_ENDS}]\s*+")
-_WRAPPED_LINE = range(55, 130)
+LINE_ENDS = "\n\r\f\u2028\u2029"
 
 
 def has_lines(text: str) -> bool:
-    return any(map(text.__contains__, _LINE_ENDS))  # Much quicker than a search.
-
-
-def paragraph_breaks(text: str) -> Iterator[int]:
-    """Offsets that no sentence crosses. A line break is one, unless it only wraps the text."""
-    line_start = 0
-    for gap in _LINE_BREAK.finditer(text):
-        at, after = gap.span()
-        blank_line = len(f"{gap[0]}.".splitlines()) > 2
-        runs_on = text[after : after + 1].islower() or at - line_start in _WRAPPED_LINE
-        if blank_line or not runs_on:
-            yield at
-        line_start = after
+    """Whether it has any of `LINE_ENDS`. Spelt out, this is much quicker than a search."""
+    return "\n" in text or "\r" in text or "\f" in text or "\u2028" in text or "\u2029" in text
 
 
 def sentence_ends(
@@ -70,10 +56,10 @@ def _ends_sentence(before: str, stop: str, following: str, spaced: bool, closed:
     first = following[0]
     if first in ",;:" or not (spaced or (first.isupper() and len(before) > 3)):
         return False
-    if stop == "." and (f"{before}." in _USUAL_ABBREVIATIONS or len(before) == 1):
+    if stop == "." and (f"{before}." in USUAL_ABBREVIATIONS or len(before) == 1):
         stop = f"{before}." if before.isalpha() else stop  # A corpus may split these stops off.
     if stop[0] not in STOPS:
-        return stop not in TITLES and following in _OPENING_WORDS
+        return stop not in TITLES and following in OPENING_WORDS
     if stop.endswith(("..", "…")) or closed:
         return not first.islower()
     if first.islower():  # Either informal writing, or an unknown abbreviation or `Yahoo!`.

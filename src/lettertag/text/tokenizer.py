@@ -4,7 +4,7 @@ import sys
 from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,8 @@ from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.text.conventions import Conventions
 from lettertag.text.scanning import Shortcut, code_points, number_words, scan
 from lettertag.text.sentence import Sentence
-from lettertag.text.sentences import has_lines, paragraph_breaks, sentence_ends
+from lettertag.text.sentences import LINE_ENDS, has_lines, sentence_ends
+from lettertag.text.shown import Files, Reading, Shown
 from lettertag.text.words import WordSplitter
 
 _CACHED_CHUNKS = 200_000
@@ -26,8 +27,12 @@ _NO_PIECES = np.frombuffer(b"", np.intc)
 
 
 class Layout(NamedTuple):
-    """Where the words and sentences of several texts lie, once these are laid end to end."""
+    """Where the words and sentences of several texts lie, shown and laid end to end."""
 
+    text: str
+    """The shown texts, with a space after each."""
+    shown: dict[int, Shown]
+    """By their numbers, those that are not shown as they were given."""
     places: Array
     """Each word's start and end. Shape (2, n_words)."""
     bounds: list[int]
@@ -42,13 +47,20 @@ class Layout(NamedTuple):
         first, last = (bisect_left(self.bounds, self.first_words[number + n]) for n in (0, 1))
         return self.bounds[first : last + 1]
 
-    def sentences(self, number: int, text: str) -> list[Sentence]:
-        """Those of one text, with no tags."""
-        bounds = self.bounds_in(number)
+    def sentences(self, number: int, text: str, _file: str | None = None) -> list[Sentence]:
+        """Those of one text, with no tags and with offsets in the text as given."""
+        bounds, respelt = self.bounds_in(number), None
         starts, ends = (self.places[:, bounds[0] : bounds[-1]] - self.offsets[number]).tolist()
-        words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+        places = list(zip(starts, ends, strict=True))
+        if shown := self.shown.get(number):
+            spellings = [shown.text[start:end] for start, end in places]
+            places = list(starmap(shown.given, places))
+            starts = [start for start, _ in places]
+        words = [text[start:end] for start, end in places]
+        if shown:
+            respelt = {a: b for a, b in zip(words, spellings, strict=True) if a != b} or None
         cuts = pairwise([bound - bounds[0] for bound in bounds])
-        return [Sentence(words[first:stop], [], starts[first:stop]) for first, stop in cuts]
+        return [Sentence(words[a:b], [], starts[a:b], None, None, respelt) for a, b in cuts]
 
 
 class _Pieces(dict[str, bytes]):
@@ -69,39 +81,48 @@ class _Pieces(dict[str, bytes]):
 
 
 class Tokenizer:
-    def __init__(self, conventions: Conventions | None = None) -> None:
+    def __init__(
+        self, conventions: Conventions | None = None, reading: Reading | None = None
+    ) -> None:
+        self.reading = reading or Reading()
         conventions = conventions or Conventions()
         splitter = WordSplitter(conventions)
         self._shortcut, self._pieces = Shortcut.of(conventions, splitter), _Pieces(splitter)
         self._n_chars_split = 0
 
-    def split(self, text: str) -> list[Sentence]:
+    def split(self, text: str, file: str | None = None) -> list[Sentence]:
+        """The name of the text's file says whether it is HTML."""
         self._n_chars_split += len(text)
         with interpreted(self._n_chars_split < _FEW_CHARS and "numba" not in sys.modules):
-            return self.locate([text]).sentences(0, text)
+            return self.locate([text], [file]).sentences(0, text)
 
-    def locate(self, texts: Sequence[str]) -> Layout:
-        return self._locate(texts)[0]
+    def locate(self, texts: Sequence[str], files: Files = ()) -> Layout:
+        return self._locate(texts, files)[0]
 
-    def read(self, texts: Sequence[str]) -> tuple[Layout, list[str], Array]:
+    def read(self, texts: Sequence[str], files: Files = ()) -> tuple[Layout, list[str], Array]:
         """The layout, the distinct words, and each word's number among those."""
-        layout, joined, codes = self._locate(texts)
-        return layout, *number_words(joined, codes, layout.places)
+        layout, codes = self._locate(texts, files)
+        return layout, *number_words(layout.text, codes, layout.places)
 
-    def _locate(self, texts: Sequence[str]) -> tuple[Layout, str, Array]:
+    def _locate(self, texts: Sequence[str], files: Files) -> tuple[Layout, Array]:
         joined = " ".join([*texts, ""])
         if len(joined) > MAX_DOCUMENT_CHARS and max(map(len, texts)) > MAX_DOCUMENT_CHARS:
             raise LettertagError(f"The text {TOO_LONG}")
+        if shown := self.reading.show_all(texts, files, joined):
+            texts = [shown[n].text if n in shown else text for n, text in enumerate(texts)]
+            joined = " ".join([*texts, ""])
         codes = code_points(joined)
         places, stops = self._find_words(joined, codes)
         offsets = list(accumulate([len(text) + 1 for text in texts], initial=0))
         paragraphs = first_words = places[0].searchsorted(offsets).tolist()
         if has_lines(joined):
-            pairs = zip(texts, offsets, strict=False)
-            breaks = [offset + at for text, offset in pairs for at in paragraph_breaks(text)]
+            breaks = np.concatenate(
+                [(codes == ord(c)).nonzero()[0] for c in LINE_ENDS if c in joined]
+            )
             paragraphs = sorted(first_words + places[0].searchsorted(breaks).tolist())
         ends = sentence_ends(joined, places[0].data, places[1].data, stops, paragraphs)
-        return Layout(places, sorted({*paragraphs, *ends}), offsets, first_words), joined, codes
+        bounds = sorted({*paragraphs, *ends})
+        return Layout(joined, shown, places, bounds, offsets, first_words), codes
 
     def _find_words(self, text: str, codes: Array) -> tuple[Array, list[int]]:
         """Their places, and the numbers of those that end in a stop."""

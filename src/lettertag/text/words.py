@@ -14,9 +14,13 @@ _URL_PART = rf"""[[!-~\p{{L}}\p{{N}}\p{{M}}]--[<>"()\[\]{UNSPACED}]]"""
 _URL = rf"(?P<url>(?i:https?://|ftp://|www\.)(?={_LETTER})(?:{_URL_PART}++|\({_URL_PART}*+\))*+)"
 _EMAIL = rf"{_LETTER}[{_LETTER}._+\-]{{0,63}}+@{_LETTER}++(?:[.\-]{_LETTER}++)*+"
 _RUNS = (
-    rf"[:;=]-?(?:\)++|\(++|[DPp](?!{_LETTER}))|<3(?!\d)"
+    # No smiley opens a bracket or begins a word: `tel:(555)`, `path=D:\\x`, `<3mm`.
+    r"[:;=]-?(?:\)++|\(++(?![^\w.!?,]{0,2}\w)|[DPp](?![\-./:\\&]{0,2}\w))|<3(?![.,]?[\w%])"
     r"|[.!?]{2,}+|(?P<mark>[\-*=_~+<>$/`'])(?P=mark)++"
 )
+_SIGIL_PLACE = rf"(?:(?<!{_LETTER})|(?=@))"
+# A handle may be all digits. `#1`, `@5pm` and `@4.50` are a rank, a time and a price.
+_HANDLE = r"(?=[\p{L}_]|(?:(?<=@)|(?=\d{3}|\d++[\p{L}_]))\d++(?![.,:]\d|(?i:[ap]m)\b))"
 _NUMBER_AND_REST = regex.compile(r"(\d[\d.,:]*+)(\p{L}++)")
 _LONGEST_AFFIX = 8
 
@@ -44,9 +48,9 @@ def _pattern(conventions: Conventions) -> str:
         ]
     )
     word = (
-        rf"(?P<word>(?:(?<!{_LETTER}){_any_of(conventions.sigils)}(?=[\p{{L}}_])_*+)?"
+        rf"(?P<word>(?P<sigil>{_SIGIL_PLACE}{_any_of(conventions.sigils)}{_HANDLE}_*+)?"
         rf"(?i:{_any_of(conventions.hyphen_prefixes)}-(?=\p{{L}}))?"
-        rf"{_LETTER}++(?:(?:{joiner}){_LETTER}++)*+)"
+        rf"{_LETTER}++(?:(?:{joiner}){_LETTER}++)*+(?(sigil)(?:_++{_LETTER}*+)*+))"
     )
     # The commonest cases come first, since each later choice costs time to rule out.
     plain = r"(?P<word>[A-Za-z]++(?=[,;)\"]|\.$))|[,()\"]"

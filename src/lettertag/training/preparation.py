@@ -45,7 +45,7 @@ class PreparedData(NamedTuple):
 
 
 def _word_counts(sentences: Iterable[Sentence]) -> Counter[str]:
-    return Counter(word for sentence in sentences for word in sentence.words)
+    return Counter(word for sentence in sentences for word in sentence.spellings)
 
 
 def _conventions_of(parent: Model, split: Split, start: Start) -> Conventions:

@@ -53,7 +53,7 @@ class Examples:
         self._recipe = recipe
         self.has_spans = kind_of(documents) == "spans"
         sentences = [s for document in documents for s in document.labelled_sentences]
-        self.counts = Counter(word for sentence in sentences for word in sentence.words)
+        self.counts = Counter(word for sentence in sentences for word in sentence.spellings)
         self.counts.update(chain.from_iterable(soft.sentences if soft else ()))
         self.words = [word for word, _ in self.counts.most_common()]
         written = {tag for s in sentences for tag in s.written_tags or s.tags}
@@ -80,8 +80,9 @@ class Examples:
         self.sentences: list[Array] = []
         self._mentions: defaultdict[str, list[tuple[int, int, int]]] = defaultdict(list)
         for sentence in sentences:
+            spellings = sentence.spellings
             for piece in _pieces(sentence, self.has_spans):
-                words, tags = sentence.words[piece], (sentence.written_tags or sentence.tags)[piece]
+                words, tags = spellings[piece], (sentence.written_tags or sentence.tags)[piece]
                 if as_bioes:
                     chunks = schemes.decode(sentence.tags[piece])
                     tags = schemes.encode(chunks, len(words), "BIOES")

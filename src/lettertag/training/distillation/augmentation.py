@@ -26,12 +26,12 @@ def augmented(documents: list[Document], has_spans: bool, seed: int) -> list[Doc
     for document in documents:
         for sentence in document.sentences:
             for start, end, label in chunks_of(sentence):
-                mentions[label].append(sentence.words[start:end])
+                mentions[label].append(sentence.spellings[start:end])
     rng, rate = np.random.default_rng(seed), _SPAN_RATE if has_spans else _WORD_RATE
     copies = []
     for document in documents:
         stand_ins: dict[tuple[str, ...], list[str]] = {}
-        sentences = [sentence.words[:] for sentence in document.sentences]
+        sentences = [sentence.spellings[:] for sentence in document.sentences]
         for sentence, words in zip(document.sentences, sentences, strict=True):
             for start, end, label in reversed(chunks_of(sentence)):
                 old, others = words[start:end], mentions[label]

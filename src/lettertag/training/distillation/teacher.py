@@ -59,7 +59,7 @@ class Teacher:
         splitter = self._tokenizer.backend_tokenizer
         splitter.no_padding()
         splitter.no_truncation()
-        distinct = list({w for doc in documents for s in doc.sentences for w in s.words})
+        distinct = list({w for doc in documents for s in doc.sentences for w in s.spellings})
         encoded = splitter.encode_batch_fast(for_tokenizer(distinct), add_special_tokens=False)
         unknown = [self._tokenizer.unk_token_id or 0]
         pieces_of = {w: e.ids[:20] or unknown for w, e in zip(distinct, encoded, strict=True)}
@@ -69,7 +69,9 @@ class Teacher:
         start = 0
         for document in documents:
             parts = chain.from_iterable(
-                grouped(map(pieces_of.__getitem__, s.words), lambda p: len(p) - 1, _WINDOW_PIECES)
+                grouped(
+                    map(pieces_of.__getitem__, s.spellings), lambda p: len(p) - 1, _WINDOW_PIECES
+                )
                 for s in document.sentences
             )
             for run in grouped(parts, lambda part: sum(map(len, part)) - 1, _WINDOW_PIECES):

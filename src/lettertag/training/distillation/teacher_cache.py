@@ -106,7 +106,7 @@ class TeacherCache:
         tags = map(labels.tags.__getitem__, labels.scores.argmax(axis=1).tolist())
         return [
             Document.from_words(
-                [s.words for s in document.sentences],
+                [s.spellings for s in document.sentences],
                 [list(islice(tags, len(s.words))) for s in document.sentences],
                 kind_of(self._train),
             )

@@ -34,7 +34,9 @@ def _as_split(documents: list[Document], tokenizer: Tokenizer) -> list[Document]
         d.with_annotation(d.annotation, tokenizer.split).labelled_sentences for d in documents
     )
     kind = kind_of(documents)
-    return [Document.from_words([s.words for s in d], [s.tags for s in d], kind) for d in labelled]
+    return [
+        Document.from_words([s.spellings for s in d], [s.tags for s in d], kind) for d in labelled
+    ]
 
 
 def teach(
@@ -58,7 +60,7 @@ def teach(
             for kind, documents in texts.items()
             for part in grouped(documents, lambda d: count_words([d]), _WORDS_A_FILE)
         ]
-    sentences = [s.words for d in chain(*texts.values()) for s in d.sentences if s.words]
+    sentences = [s.spellings for d in chain(*texts.values()) for s in d.sentences if s.words]
     labels = SoftLabels(sentences, tested.tags, np.vstack(scores), public_name(teacher))
     speed = count_words(test) / tested.seconds
     return (

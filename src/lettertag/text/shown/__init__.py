@@ -1,0 +1,6 @@
+"""A text as its reader sees it, whatever its mark-up and line ends, with the way back."""
+
+from lettertag.text.shown.edits import Shown
+from lettertag.text.shown.reading import Files, Markup, Reading
+
+__all__ = ["Files", "Markup", "Reading", "Shown"]

@@ -1,0 +1,240 @@
+"""Judging which line ends only wrap a text.
+
+Where a sentence plainly goes on in the next line, the line shows how wide the text was set. A
+line is full if the next word would not have fitted within that margin, and full lines run on.
+Lists, headings, addresses, signatures and chat have no such margin, or fall short of it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import regex
+
+from lettertag.text.conventions import TITLES, UNSPACED
+from lettertag.text.sentences import OPENING_WORDS, STOPS, USUAL_ABBREVIATIONS
+
+HYPHENS = "-‐\u00ad"
+is_unspaced = regex.compile(rf"[{UNSPACED}\u3000-\u303f\uff01-\uff1f]").match
+_CLOSERS = "\"'”’»)]}」』）*_"
+_ENDS = frozenset(STOPS + ":")
+_ABBREVIATIONS = tuple(USUAL_ABBREVIATIONS)
+_UNFINISHED = TITLES | frozenset(
+    """the a an of and or by with from at to in for as than its their whose & de la le les du des et
+    el los del y der den dem das und von het een van di il da och og""".split()
+)
+_ITEM = re.compile(
+    r"""[-*+•·◦▪‣●○■□–—]\s | [•◦▪‣●|] | \#+\s | [\W_]+$        # A bullet, heading or rule.
+    | \(?(?:\d{1,3}(?:\.\d+)*|[a-z]|[ivx]{2,4})[.)]\s | \[\w{1,3}\]\s
+    | \[?(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T])?\d\d?:\d\d    # A time, in a log.
+    | <[^\s>]{1,30}>\s
+    | (?:[\w@.-]{1,30}|[A-Z][\w.]*(?:\ [A-Z][\w.]*){1,2}):\s   # A speaker or a field.
+    """,
+    re.VERBOSE,
+)
+_COMPLETE_LINE = re.compile(r"#+\s|\||[\W_]{3,}$|.*\S\t")
+_SMALL_WORD = re.compile(r"(?<!\S)[^\W\d_A-Z]")
+_NEARBY_LINES = 6
+_NARROW, _WIDE = 30, 130
+_ENOUGH_LINES = 3
+_MOST_UNSURE = 4  # Prose seldom begins more lines in a row with a capital.
+
+
+class _Cue(Enum):
+    """What the words on both sides of a line end say."""
+
+    BREAK = auto()
+    ITEM = auto()
+    STOP = auto()
+    UNSURE = auto()
+    LIKELY = auto()
+    """It would go on if this were prose, but chat or a list can look the same."""
+    GOES_ON = auto()
+
+
+class _LineEnd(NamedTuple):
+    number: int
+    cue: _Cue
+    width: int
+    reach: int
+    """The width that the line would have with the next word."""
+    sentence: range
+    """The lines that no stop or item divides from this one."""
+
+
+class _Margin(NamedTuple):
+    least: float
+    """The least reach of a full line."""
+    most: float
+    """The greatest width."""
+    is_exact: bool
+    """Several lines agree on it to the character."""
+
+    def is_full(self, end: _LineEnd) -> bool:
+        return end.reach >= self.least and end.width <= self.most
+
+
+_NO_MARGIN = _Margin(0, -1, is_exact=False)
+
+
+def _has_stop(line: str) -> bool:
+    return line.rstrip(_CLOSERS)[-1:] in _ENDS
+
+
+def _ends_sentence(line: str) -> bool:
+    if line[-1] != ".":
+        return _has_stop(line)
+    is_initial = line[-2:-1].isupper() and not line[-3:-2].isalpha()
+    return not (
+        is_initial or (line.endswith(_ABBREVIATIONS) and _last(line) in USUAL_ABBREVIATIONS)
+    )
+
+
+def _last(line: str) -> str:
+    return line.rsplit(None, 1)[-1]
+
+
+def _first(line: str) -> str:
+    word = line.split(None, 1)[0]
+    return word[0] if word[0] > "\u0dff" and is_unspaced(word) else word
+
+
+def _n_small_words(line: str) -> int:
+    return sum(map(str.islower, _SMALL_WORD.findall(line)))
+
+
+def _cue(line: str, following: str, sentence: Sequence[str]) -> _Cue:
+    """For a line end within a sentence, which is given as its first and last line."""
+    last, letter = _last(line), following.lstrip()[0]
+    if (last.lower() if len(last) > 1 and line.isupper() else last) in _UNFINISHED:
+        return _Cue.GOES_ON
+    if last[-1] in HYPHENS and last[-2:-1].isalnum() and letter.isalnum():
+        return _Cue.GOES_ON
+    is_stopped = _has_stop(sentence[1])
+    if letter.islower():
+        begins_small = sentence[0].lstrip()[0].islower()
+        if not begins_small and (is_stopped or line.strip().count(" ") > 1):
+            return _Cue.GOES_ON
+    elif not letter.isalpha() or (letter.isupper() and not (line + following).isupper()):
+        return _Cue.UNSURE
+    return _Cue.LIKELY if is_stopped or len(line) >= _NARROW else _Cue.UNSURE
+
+
+def _line_ends(lines: list[str], block: range) -> list[_LineEnd]:
+    bare = {number: lines[number].lstrip() for number in block}
+    items = {number for number, line in bare.items() if _ITEM.match(line)}
+    cues = {}
+    for number in block[:-1]:
+        if _COMPLETE_LINE.match(bare[number]):
+            cues[number] = _Cue.BREAK
+        elif number + 1 in items:  # Alone, it may be a dash or a year that wrapping put first.
+            nearby = items.intersection(range(number + 1 - _NEARBY_LINES, number + _NEARBY_LINES))
+            cues[number] = _Cue.BREAK if len(nearby) > 1 else _Cue.ITEM
+        elif _ends_sentence(lines[number]):
+            cues[number] = _Cue.STOP
+    ends = []
+    for before, last in pairwise([block.start - 1, *cues, block[-1]]):
+        sentence, outer = range(before + 1, last + 1), (lines[before + 1], lines[last])
+        for number in sentence if last in cues else sentence[:-1]:
+            line, following = lines[number], lines[number + 1]
+            cue = cues.get(number) or _cue(line, following, outer)
+            reach = len(line) + 1 + len(_first(following))
+            ends.append(_LineEnd(number, cue, len(line), reach, sentence))
+    return ends
+
+
+def _margin(ends: list[_LineEnd]) -> _Margin:
+    samples = [end for end in ends if end.cue in (_Cue.GOES_ON, _Cue.LIKELY)]
+    if (n := len(samples)) < _ENOUGH_LINES and all(e.cue is _Cue.LIKELY for e in samples):
+        return _NO_MARGIN
+    reaches, widths = sorted(e.reach for e in samples), sorted(e.width for e in samples)
+    least, widest = reaches[n // 10], widths[-1 - n // 10]
+    if least > widest:  # Each line took all the words that fitted.
+        widest = max(end.width for end in ends if end.width < least)
+        margin = _Margin(widest + 1, least + 1, is_exact=n >= _ENOUGH_LINES)
+    elif reaches[n // 4] >= 0.75 * widest:  # Set by hand, or in a font whose letters vary.
+        margin = _Margin(0.9 * least, 1.25 * widest, is_exact=False)
+    else:
+        return _NO_MARGIN
+    n_unsure = sum(end.cue is _Cue.UNSURE and margin.is_full(end) for end in ends)
+    return margin if n_unsure <= _MOST_UNSURE * n else _NO_MARGIN
+
+
+class _Block:
+    """Lines with no blank one among them."""
+
+    def __init__(self, lines: list[str], numbers: range) -> None:
+        self._lines, self.ends = lines, _line_ends(lines, numbers)
+        self._in_prose = {end.sentence for end in self.ends if end.cue is _Cue.GOES_ON}
+        self._is_by_sentence = 2 * sum(end.cue is _Cue.STOP for end in self.ends) > len(self.ends)
+
+    def wraps(self, usual: _Margin, *, may_guess: bool) -> Iterator[int]:
+        own, last = _margin(self.ends), -2
+        if usual.is_exact and not own.is_exact and own.least <= usual.least <= own.most + 1:
+            own = usual
+        may_guess &= not (own.is_exact or self._is_by_sentence)
+        for end in self.ends:
+            margins = [margin for margin in (own, usual) if margin.is_full(end)]
+            if end.cue in (_Cue.STOP, _Cue.ITEM):
+                is_wrap = any(margin.is_exact for margin in margins)
+            elif end.cue is _Cue.UNSURE:
+                is_wrap = (bool(margins) and self._is_prose(end, margins)) or (
+                    may_guess and not usual.is_exact and self._looks_cut(end, last)
+                )
+            elif end.cue is _Cue.LIKELY:
+                is_wrap = bool(margins) or (may_guess and self._looks_cut(end, last))
+            else:
+                is_wrap = end.cue is _Cue.GOES_ON
+            if is_wrap:
+                yield (last := end.number)
+
+    def _is_prose(self, end: _LineEnd, margins: list[_Margin]) -> bool:
+        """Of a full line, which may still be a signature's or a heading's."""
+        line, following = self._lines[end.number : end.number + 2]
+        if not any(margin.is_exact for margin in margins) and _are_apart(line, following):
+            return False
+        is_stopped = _has_stop(self._lines[end.sentence[-1]])
+        return is_stopped or end.sentence in self._in_prose or _n_small_words(line) > 1
+
+    def _looks_cut(self, end: _LineEnd, last_wrap: int) -> bool:
+        """For a text too short or uneven to show its margin: whether this is within a sentence."""
+        if len(end.sentence) > _MOST_UNSURE + 1 and end.sentence not in self._in_prose:
+            return False
+        line, following = self._lines[end.number : end.number + 2]
+        if not _has_stop(self._lines[end.sentence[-1]]) or _are_apart(line, following):
+            return False
+        if last_wrap + 1 == end.number > end.sentence.start:
+            return True
+        if end.width > _WIDE or (_ITEM.match(line.lstrip()) and not following[0].isspace()):
+            return False
+        if _n_small_words(line):
+            return end.reach >= 0.8 * len(following)
+        return end.reach > max(len(following), _NARROW)
+
+
+def _are_apart(line: str, following: str) -> bool:
+    is_greeting = line[-1] == "," and line.strip().count(" ") < 3
+    return is_greeting or _first(following).rstrip(",") in OPENING_WORDS
+
+
+def find_wraps(lines: list[str], depths: list[int], *, may_guess: bool) -> list[int]:
+    """The numbers of the lines that run on into the next.
+
+    Args:
+        lines: With their indent, and with no quote marks or trailing space.
+        depths: How deeply each is quoted.
+        may_guess: Whether to join lines that have no more than their looks to say so.
+    """
+    pairs = pairwise(lines)
+    if all(_ends_sentence(line) for line, following in pairs if line and following):
+        return []
+    blocks, start = [], 0
+    keys = [depth if line else -1 for line, depth in zip(lines, depths, strict=True)]
+    for depth, run in groupby(keys):
+        numbers = range(start, start := start + len(list(run)))
+        if depth >= 0 and len(numbers) > 1:
+            blocks.append(_Block(lines, numbers))
+    usual = _margin([end for block in blocks for end in block.ends])
+    return [number for block in blocks for number in block.wraps(usual, may_guess=may_guess)]
