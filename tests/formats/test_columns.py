@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lettertag import LettertagError, read
+from lettertag import LettertagError, read, write
 from lettertag.formats.conll.grid import Grid
 from lettertag.scoring.alignment import align
 
@@ -130,6 +130,10 @@ def test_prose_is_not_taken_for_columns(file, text):
         "d1 1 Ada B-PER\nd1 2 King I-PER\nd1 3 left O\n\nd1 1 Oslo B-LOC\nd1 2 froze O\n",
         "1 Ada B-NP B-PER\n2 King I-NP I-PER\n3 left B-VP O\n\n1 Oslo B-NP B-LOC\n2 froze B-VP O\n",
         "Ada BPER\nKing IPER\nleft O\n\nOslo BLOC\nfroze O\n",
+        "Ada\tPER_B\nKing\tPER_I\nleft\t-\n\nOslo\tLOC_B\nfroze\t-\n",
+        "FORM\tCOARSE\tMISC\n"
+        + CLEAN.replace("#", "").replace("\n", "\t_\n").replace("\n\t_", "\n"),
+        "## one\tAda left\n" + CLEAN.replace("#", ""),
         "Ada PER-B\nKing PER-I\nleft O\n\nOslo LOC-B\nfroze O\n",
     ],
 )
@@ -137,6 +141,13 @@ def test_other_arrangements(file, content):
     documents = list(read(file("a.txt", content)))
     assert [document.text for document in documents] == ["Ada King left", "Oslo froze"]
     assert spans(documents) == [("Ada King", "PER"), ("Oslo", "LOC")]
+
+
+def test_a_space_may_be_a_word(file, tmp_path):
+    path = file("a.txt", "青 B-X\n砚 I-X\n  O\n来 O\n")
+    write(read(path), copy := tmp_path / "b.conll")
+    for (document,) in (read(path), read(copy)):
+        assert document.sentences[0].words == ["青", "砚", " ", "来"]
 
 
 def test_spans_in_brackets_are_refused(file):

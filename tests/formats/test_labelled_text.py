@@ -69,13 +69,14 @@ BIOC = """<?xml version="1.0"?><!DOCTYPE collection SYSTEM "BioC.dtd">
 </annotation></passage></document></collection>"""
 
 
-@pytest.mark.parametrize("content", [PUBTATOR, BIOC])
+@pytest.mark.parametrize("content", [PUBTATOR, PUBTATOR.replace("\n", " \n"), BIOC])
 def test_biomedical_formats(file, content):
     documents = list(read(path := file("a.txt", content)))
     assert spans(documents) == [("Gout", "Disease"), ("Zinc", "Chemical")]
     assert [document.is_labelled for document in documents] == [True, True]
     untagged = list(read(path, ignore_labels=True))
-    assert [(d.text, d.is_labelled) for d in untagged] == [(d.text, False) for d in documents]
+    assert [d.text.split() for d in untagged] == [d.text.split() for d in documents]
+    assert not any(document.is_labelled for document in untagged)
 
 
 @pytest.mark.parametrize(
@@ -164,6 +165,7 @@ def test_rasa(file):
         ("1/2/CD a_b/NN ./.\n", ["CD", "NN", "."]),
         ("1/2_CD a_b_NN ._.\n", ["CD", "NN", "."]),
         ("1/2/CD\na_b/NN\n./.\n", ["CD", "NN", "."]),
+        ("1/2|B-X\na_b|I-X\n.|O\n", ["B-X", "I-X", "O"]),
         ("1/2|CD|B-X a_b|NN|I-X .|.|O\n", ["B-X", "I-X", "O"]),
         ("1/2_B-X_Y a_b_I-X_Y ._O\n", ["B-X_Y", "I-X_Y", "O"]),
     ],
@@ -196,6 +198,7 @@ def test_files_of_unequal_length_are_refused(file):
         (EXPORT + "2-3\t33-34\tx\n", "expected 8 columns"),
         (PUBTATOR + "9\t0\t4\tGout\tX\n", "line 9: this span is of 9"),
         (PUBTATOR + "8 0 4 Noth X\n", "line 9: expected"),
+        ("a/DT cat/NN ran/VBD\r" * 9, "CR alone"),
         (BIOC[:-5], "not valid XML"),
         (BIOC.replace('"BioC.dtd"', '"BioC.dtd" [<!ENTITY a "b">]'), "entities"),
         (BIOC.replace("&amp;", "&other;"), "line 3: XML entities"),
@@ -203,7 +206,7 @@ def test_files_of_unequal_length_are_refused(file):
         ("<START:PER> Ada <END> left\n<START:PER> Bo left\n", "line 2: a span is not closed"),
         ("a/DT cat/NN\n" * 20 + "ran\n", "line 21: 'ran'"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_refusals(file, content, message):
     with pytest.raises(LettertagError, match=message):

@@ -147,6 +147,7 @@ def is_inline(source: Source) -> bool:
 def _documents(
     source: Source, lines: Iterable[tuple[int, str]], markup: _Markup
 ) -> Iterator[Document]:
+    source.refuse_lone_returns()
     reader, lines = OffsetReader(source), iter(lines)
     for line, content in lines:
         reader.check_length(content, line)

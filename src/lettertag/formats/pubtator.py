@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from lettertag.formats.offsets import Marked, OffsetReader
 from lettertag.formats.source import Source
+from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.text.document import Document
 
 _TEXT = re.compile(r"([^\s|]++)\|([a-z]++)\|(.*)", re.DOTALL)
@@ -28,20 +29,30 @@ def is_pubtator(source: Source) -> bool:
 def read_pubtator(source: Source) -> Iterator[Document]:
     """Offsets count the title, one space and the abstract."""
     reader, has_labels = OffsetReader(source), not source.options.ignore_labels
-    identifier, first, text = "", 0, ""
+    identifier, first, size = "", 0, 0
+    parts: list[str] = []
     marks: list[Marked] = []
 
+    def n_quoted(text: str) -> int:
+        return sum(mark.quote == text[slice(*mark.fragments[0])] for mark in marks)
+
     def document() -> Document:
-        return reader.document(text, marks, first) if has_labels else reader.unlabelled(text, first)
+        if not has_labels:
+            return reader.unlabelled(" ".join(parts), first)
+        # Spaces at a line's end count, unless they were added after the labelling.
+        text = max(" ".join(parts), " ".join(map(str.rstrip, parts)), key=n_quoted)
+        return reader.document(text, marks, first)
 
     for line, content in enumerate(source.lines(), 1):
         if part := _TEXT.match(content):
             if part[1] == identifier and part[2] != "t":
-                reader.check_length(text := f"{text} {part[3]}", first)
+                parts.append(part[3])
+                if (size := size + len(part[3])) > MAX_DOCUMENT_CHARS:
+                    raise source.error(first, f"this text {TOO_LONG}")
                 continue
             if first:
                 yield document()
-            identifier, first, text, marks = part[1], line, part[3], []
+            identifier, first, size, parts, marks = part[1], line, 0, [part[3]], []
         elif span := _SPAN.fullmatch(content):
             if span[1] != identifier:
                 raise source.error(line, f"this span is of {span[1]}. Put it below that text.")

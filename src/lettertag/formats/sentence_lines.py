@@ -39,6 +39,7 @@ def _are_tags(tags: Counter[str]) -> bool:
 
 
 def _documents(source: Source, sentences: Iterator[Sentence]) -> Iterator[Document]:
+    source.refuse_lone_returns()
     found: Iterator[Found] = (
         (sentence.untagged() if source.options.ignore_labels else sentence, True, None)
         for sentence in sentences
@@ -70,7 +71,8 @@ def is_joined(source: Source) -> bool:
     tags = Counter(fields[-1] for fields in found[2])
     if max(len(_tokens(line)) for line in source.head_lines[:50]) > 1:
         return _are_tags(tags)
-    return found[0] != "|" and tag_kinds.are_familiar(tags)  # Else a table with bars.
+    is_table = found[1] > 2 or names.find(tuple(found[2][0]), names.WORDS)
+    return not is_table and tag_kinds.are_familiar(tags)
 
 
 def read_joined(source: Source) -> Iterator[Document]:

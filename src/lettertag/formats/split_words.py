@@ -1,5 +1,6 @@
 """From sentences of words and tags to documents: the part that all word-by-word formats share."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -91,6 +92,8 @@ class TagReader:
                 )
                 raise self._source.error(line, problem)
             spelt = span_tag
+            if re.search(r"[|+;, ][BIESLU]-.", spelt):
+                self._source.note("tags of several spans, read as one label", line, spelt)
         self._respelt |= spelt != tag
         return spelt
 

@@ -151,7 +151,7 @@ def _laid_out(
             word = row.word  # Older versions escape it.
             if "\\" in word and not text.startswith(word, text.find(word[0], at)):
                 word = _unescaped(word)
-            if (found := text.find(word, at)) < 0:
+            if not word or (found := text.find(word, at)) < 0:
                 raise source.error(row.line, f"{word[:50]!r} is not in its #Text= line. Mend it.")
             at, word_begin = found + len(word), row.begin
             words.append(word)
@@ -233,6 +233,7 @@ def _spans(
 
 
 def read_webanno(source: Source) -> Iterator[Document]:
+    source.refuse_lone_returns()
     reader = OffsetReader(source)
     for export in _exports(source):
         text, sentences, placed = _laid_out(source, export)

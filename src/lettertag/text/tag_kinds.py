@@ -31,14 +31,22 @@ def has_entity_names(labels: Collection[str]) -> bool:
 
 def odd_prefixes(tags: Collection[str]) -> tuple[str, Callable[[str], str]] | None:
     """For tags that are all spelt like BPER, or like PER-B: one of them, and what respells it."""
-    others = sorted(set(tags) - {OUTSIDE, UNKNOWN})
+    others = sorted(set(tags) - {OUTSIDE, UNKNOWN, "-"})
     for pattern in _ODD_SPELLINGS if others and not any(map(parse_tag, others)) else ():
         found = [match for match in map(pattern.match, others) if match]
         begun, continued = ({m["label"] for m in found if m["prefix"] == p} for p in "BI")
         is_named = has_entity_names(begun)
-        if OUTSIDE in tags and len(found) == len(others) and (is_named or begun & continued):
-            return others[0], partial(pattern.sub, r"\g<prefix>-\g<label>")
+        if (
+            (OUTSIDE in tags or "-" in tags)
+            and len(found) == len(others)
+            and (is_named or begun & continued)
+        ):
+            return others[0], partial(_respelt, pattern)
     return None
+
+
+def _respelt(pattern: re.Pattern[str], tag: str) -> str:
+    return OUTSIDE if tag == "-" else pattern.sub(r"\g<prefix>-\g<label>", tag)
 
 
 def has_prefixes(counts: Counter[str]) -> bool:
@@ -71,7 +79,7 @@ def are_familiar(counts: Counter[str]) -> bool:
         return True
     if counts[OUTSIDE] > max(2, 0.6 * counts.total()):
         return True
-    return OUTSIDE in counts and (find_kind(counts) == "spans" or bool(odd_prefixes(counts)))
+    return (OUTSIDE in counts and find_kind(counts) == "spans") or bool(odd_prefixes(counts))
 
 
 def as_span_tag(tag: str, *, add_prefix: bool) -> str | None:

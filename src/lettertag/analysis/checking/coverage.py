@@ -116,6 +116,8 @@ def why_unlabelled(corpus: Corpus, documents: list[Document], labels: Counter[st
         return None
     if corpus.options.chooses_labels and kinds - {None}:
         return "--keep, --drop and --rename leave none. Check them against the file's labels."
+    if corpus.format == "text" and any("\r" in d.text and "\n" not in d.text for d in documents):
+        return "its lines end in CR alone. Save the file with LF or CRLF line ends."
     if corpus.format == "text":
         return (
             "it was read as plain text. If it has labels, say how with --format: conll for a word "

@@ -75,9 +75,16 @@ class Sample:
         self._tags: dict[int, Counter[str]] = {}
         if self.rows and len(self.rows[0]) == self.width:
             first = tuple(self.rows[0])
-            if names.find(first, names.WORDS) and names.find(first, names.TAGS):
+            if names.find(first, names.WORDS) and (
+                names.find(first, names.TAGS) or any(map(self._has_title, range(self.width)))
+            ):
                 self.header = self.rows.pop(0)
                 del self.sentences[0][0]
+
+    def _has_title(self, column: int) -> bool:
+        """Whether all its cells but the first are span tags."""
+        first, *below = (parse_tag(row[column]) for row in self.rows[:50] if len(row) > column)
+        return not first and len(below) > 2 and all(below)
 
     def tags_in(self, column: int) -> Counter[str]:
         """The cells of a column, but for those that say that nothing is known."""
@@ -153,6 +160,12 @@ class Sample:
         if self.header or len(self.sentences) > 1:
             return None
         return max(filter(self.names_sentences, range(self.word_column)), default=None)
+
+    def has_entities_or_chunks(self, column: int) -> bool:
+        """With prefixes or without."""
+        tags = self.tags_in(column)
+        is_bare = len(tags) > 1 and tags[OUTSIDE] == max(tags.values())
+        return is_bare or self.has_labelled_spans(column)
 
     def n_in_spans(self, column: int) -> int:
         return self.tags_in(column).total() - self.tags_in(column)[OUTSIDE]
@@ -264,7 +277,8 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
         if has_upos and entities and not options.ignore_labels:
             source.note(NOT_READ, None, f"--tag-column {entities}")
     elif sample.header:
-        tag = names.find(tuple(columns), names.TAGS)[0]
+        named = names.find(tuple(columns), names.TAGS)
+        tag = named[0] if named else next(filter(sample.has_span_tags, range(width)), None)
     elif indexed:
         later = range(word + 1, width)
         spans = [column for column in later if sample.has_span_tags(column)]
@@ -281,9 +295,16 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
                 "spans in brackets, like (PERSON* ... *) in CoNLL-2012, are not read. "
                 "Convert them to BIO tags, or choose a column of plain tags with --tag-column.",
             )
-        for column in filter(sample.has_labelled_spans, range(min(width, 20))):
+        if 2 * sum(n for cell, n in sample.tags_in(tag).items() if "O " in cell) > len(sample.rows):
+            raise source.error(
+                None,
+                "each line seems to hold a sentence and its tags, which are not one for each "
+                "word. Remove any others, such as an intent, and give --format tsv.",
+            )
+        for column in filter(sample.has_entities_or_chunks, range(min(width, 20))):
             is_fuller = 2 * sample.n_in_spans(tag) < sample.n_in_spans(column)
-            if not sample.has_span_tags(tag) or (is_fuller and not sample.has_chunks(column)):
+            is_only = not (sample.has_span_tags(tag) or sample.has_entities_or_chunks(tag))
+            if is_only or (is_fuller and not sample.has_chunks(column)):
                 source.note(NOT_READ, None, f"column {column + 1}")
     lenient = not indexed and (word, tag) == (0, width - 1) and sample.has_span_tags(-1)
     predicted = statement.endswith(PREDICTED_MARK) and str(choice) in stated_columns

@@ -157,6 +157,9 @@ class _Parser:
                     )
             else:
                 row = split_row(line, layout.tabs)
+                if line[0] == " " and layout.lenient and len(row) == 1 and parse_tag(row[0]):
+                    row.insert(0, " ")  # As in Chinese corpora, where each character is a word.
+                    self._source.note("rows with only a tag, read as that of a space", number + at)
                 if row == self._header:
                     self._header = []
                 elif not layout.indexed or row[0].isdigit() or not _NO_WORD.fullmatch(row[0]):
@@ -184,6 +187,8 @@ class _Parser:
         row = split_row(line, layout.tabs)
         if layout.lenient and len(row) > 1:
             has_tag = parse_tag(row[-1]) is not None
+            if not has_tag and row[0].startswith(("# ", "## ")):
+                return True
             if has_tag != (row[0] == "#"):
                 return not has_tag
         return len(row) != layout.width

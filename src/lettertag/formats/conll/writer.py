@@ -161,6 +161,8 @@ class _Writer:
                 row[-1] = _with_misc(row[-1], str(key), tag)
         elif column is not None:
             row[-1 if layout.lenient else column] = tag
+            if len(row) == 1:  # Its word is a space.
+                row.insert(0, " ")
         else:
             row += ["_"] * (layout.widest - len(row))
             row.insert(layout.widest, tag)
