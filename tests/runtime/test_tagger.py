@@ -16,6 +16,7 @@ from lettertag import Document, LettertagError, Tagger
 from lettertag.runtime import batching, decoder
 from lettertag.runtime.decoder import Network
 from lettertag.runtime.model import Model
+from lettertag.runtime.options import Options
 from lettertag.text import schemes
 
 SENTENCE = "Ada Lovelace wrote to Charles Babbage from London."
@@ -87,7 +88,7 @@ def scripted(model, scores_of, min_score=0.0, **changes):
         lambda vectors, word_ids, _: vectors[word_ids],
         np.zeros((6, 6)),
     )
-    return Tagger(config, network, min_score=min_score)
+    return Tagger(config, network, Options(min_score=min_score))
 
 
 def test_context_settles_a_doubtful_mention(model):

@@ -62,8 +62,8 @@ def to_output(writing: WriteOptions, to: str | None) -> None:
         raise _refusal("label_studio_names", "it is for --to label-studio")
 
 
-def to_model(tagger: "Tagger", min_score: float, writing: WriteOptions | None = None) -> None:
-    if not tagger.config.has_spans and min_score:
+def to_model(tagger: "Tagger", writing: WriteOptions | None = None) -> None:
+    if not tagger.config.has_spans and tagger.options.min_score:
         raise _refusal("min_score", "this model gives plain tags, which have no score")
     if not tagger.config.has_spans and writing and writing.scheme != "BIO":
         raise _refusal("scheme", "this model gives plain tags, not spans")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -67,9 +67,13 @@ def _read_predictions(path: Path, reading: ReadOptions, column: str | None) -> C
     return corpus
 
 
+@options.takes_rules
+@options.tags_text
 @options.reads_files
 def run(
     reading: ReadOptions,
+    tagging: dict[str, Any],
+    rules: dict[str, Any],
     gold: Annotated[Path, Argument(help="Labelled data in any format.")],
     model: Annotated[str | None, Option("--model", "-m", help="Score this model.")] = None,
     predicted: Annotated[Path | None, Option(help="Score this file.")] = None,
@@ -88,15 +92,12 @@ def run(
         Path | None, Option(help="Write a page with each error in its sentence.")
     ] = None,
     threads: options.Threads = None,
-    context: options.Context = True,
-    min_score: options.MinScore = 0.0,
-    int8: options.Int8 = True,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Score a model, or a file of predictions, against gold labels."""
     if (model is None) == (predicted is None):
         raise LettertagError("Give either --model MODEL or --predicted FILE.")
-    for_tagging = {"min_score": min_score, "no_context": not context, "no_int8": not int8}
+    for_tagging = options.given(tagging | rules)
     applicable.only_with("model", is_given=not predicted, training=training, **for_tagging)
     applicable.only_with("predicted", is_given=bool(predicted), predicted_column=predicted_column)
     if html:
@@ -116,8 +117,8 @@ def run(
         from lettertag.analysis.inspection import known_words, training_words
         from lettertag.runtime.tagger import load
 
-        tagger = load(model, threads=threads, int8=int8, context=context, min_score=min_score)
-        applicable.to_model(tagger, min_score)
+        tagger = load(model, threads=threads, **tagging, **rules)
+        applicable.to_model(tagger)
         documents = list(Corpus(gold, reading))
         if reading.tag_column is None and any(map(is_by_model, documents)):
             raise LettertagError(

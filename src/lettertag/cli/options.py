@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -118,16 +119,80 @@ def _read_options(
     )
 
 
-def reads_files(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options above, which it receives together as its first argument."""
-    shared = inspect.signature(_read_options).parameters
-    _, *own = inspect.signature(command).parameters.values()
+def _about_rules(help: str, *names: str, **details: Any) -> Any:
+    return Option(*names, help=help, rich_help_panel="Rules beside the model", **details)
+
+
+def _by_label(option: str, example: str, items: list[str] | None) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for item in items or ():
+        label, _, value = item.partition("=")
+        if not (value and re.fullmatch(r"\w[\w .:/&-]*", label)):
+            raise LettertagError(f"{option} {item} needs a label and a value, as in {example}.")
+        values.setdefault(label.strip(), []).append(value)
+    return values
+
+
+def _rule_options(
+    pattern: Annotated[
+        list[str] | None, _about_rules("Label what matches. Repeatable.", metavar="LABEL=REGEX")
+    ] = None,
+    terms: Annotated[
+        list[str] | None,
+        _about_rules("Label a file's entries, one a line. Repeatable.", metavar="LABEL=FILE"),
+    ] = None,
+    match_case: Annotated[
+        bool, _about_rules("Find terms only in their own case.", "--match-case")
+    ] = False,
+    detect: Annotated[
+        list[str] | None, _about_rules("Any of email,url,phone,ip,card,iban.", metavar="KINDS")
+    ] = None,
+    phone_regions: Annotated[
+        list[str] | None,
+        _about_rules("Whose national numbers to find: US,GB.", metavar="CODES", show_default="US"),
+    ] = None,
+) -> dict[str, Any]:
+    files = _by_label("--terms", "DRUG=drugs.txt", terms)
+    return {
+        "patterns": _by_label("--pattern", r"'ORDER=#A-\d+'", pattern),
+        "terms": {label: [Path(x).expanduser() for x in names] for label, names in files.items()},
+        "match_case": match_case,
+        "detect": detect,
+        "phone_regions": phone_regions,
+    }
+
+
+def _tagging_options(
+    min_score: MinScore = 0.0, context: Context = True, int8: Int8 = True
+) -> dict[str, Any]:
+    return {"min_score": min_score, "context": context, "int8": int8}
+
+
+def given(keywords: dict[str, Any]) -> dict[str, bool]:
+    """By the name of its option, whether each keyword for `load` is not the default."""
+    usual, names = _tagging_options() | _rule_options(), {"patterns": "pattern"}
+    return {
+        f"no_{key}" if value is False else names.get(key, key): value != usual[key]
+        for key, value in keywords.items()
+    }
+
+
+def _sharing(gather: Callable[..., Any], command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `gather`, whose result is its first argument."""
+    shared = inspect.signature(gather).parameters
+    first, *own = inspect.signature(command).parameters.values()
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        reading = _read_options(**{name: arguments.pop(name) for name in shared})
-        command(reading, **arguments)
+        gathered = gather(**{name: arguments.pop(name) for name in shared})
+        command(**{first.name: gathered}, **arguments)
 
     run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
-    run.__annotations__ = command.__annotations__ | _read_options.__annotations__
+    run.__annotations__ = command.__annotations__ | gather.__annotations__
     return run
+
+
+reads_files = functools.partial(_sharing, _read_options)
+tags_text = functools.partial(_sharing, _tagging_options)
+takes_rules = functools.partial(_sharing, _rule_options)
+"""These two give keywords for `load`. The lowest decorator fills the first argument."""

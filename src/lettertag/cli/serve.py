@@ -1,7 +1,7 @@
 import os
 import re
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -9,10 +9,15 @@ from lettertag.cli import options
 from lettertag.cores import available_threads
 from lettertag.errors import LettertagError, require_extra
 from lettertag.runtime.model import BUILT_IN
+from lettertag.runtime.rules.definition import NoSpansError
 from lettertag.runtime.tagger import Tagger, load
 
 
+@options.takes_rules
+@options.tags_text
 def run(
+    tagging: dict[str, Any],
+    rules: dict[str, Any],
     models: Annotated[
         list[str] | None,
         Option("--model", "-m", help="Repeat it to serve several.", show_default="the built-in"),
@@ -31,8 +36,6 @@ def run(
     threads: Annotated[
         int | None, Option(min=1, help="For each worker.", show_default="its share of the cores")
     ] = None,
-    context: options.Context = True,
-    min_score: options.MinScore = 0.0,
 ) -> None:
     """Tag over HTTP, with a page to try it. Set LETTERTAG_TOKEN to demand a bearer token."""
     require_extra("serve", "Serving", "fastapi", "uvicorn", "httptools", "prometheus_client")
@@ -45,11 +48,16 @@ def run(
         raise LettertagError("LETTERTAG_TOKEN is empty. Set it to a secret, or unset it.")
     taggers: dict[str, Tagger] = {}
     for model in models or BUILT_IN:
-        tagger = load(model, threads=1, context=context, min_score=min_score)
+        try:
+            tagger = load(model, threads=1, **tagging, **rules)
+        except NoSpansError:  # The rules are for the other models, if there are any.
+            tagger = load(model, threads=1, **tagging)
         if (name := re.sub(r"[^\w.-]", "-", tagger.model.name)) in taggers:
             raise LettertagError(f"Two models are called {name}. Rename the folder of one.")
         tagger.model.pickles_content = True  # A new worker must not read the folder again.
         taggers[name] = tagger
+    if any(rules.values()) and not any(tagger.options.rules for tagger in taggers.values()):
+        raise NoSpansError
     with listen(host, port) as listener:
         make_app = partial(
             create_app,

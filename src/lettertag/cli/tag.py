@@ -2,7 +2,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -50,15 +50,19 @@ def _tag_files(inputs: Inputs, tagger: Tagger, cores: int) -> Iterator[Document]
     from lettertag.runtime.bulk import in_bulk
 
     bursts: Iterable[Iterable[Document]] = Pump(inputs).bursts() if inputs.may_pause else [inputs]
-    with in_bulk(tagger, cores) as tag:
+    with in_bulk(tagger, cores, inputs.failed) as tag:
         for burst in bursts:
             yield from tag(burst)
             sys.stdout.flush()
 
 
+@options.takes_rules
+@options.tags_text
 @options.reads_files
 def run(
     reading: ReadOptions,
+    tagging: dict[str, Any],
+    rules: dict[str, Any],
     paths: Annotated[
         list[Path] | None, Argument(help="Files in any format, or folders; - is standard input.")
     ] = None,
@@ -71,10 +75,7 @@ def run(
     long: Annotated[bool, Option("--long", help="Write a row for each span.")] = False,
     scheme: options.Scheme = "BIO",
     label_studio_names: options.LabelStudioNames = None,
-    min_score: options.MinScore = 0.0,
     threads: options.Threads = None,
-    context: options.Context = True,
-    int8: options.Int8 = True,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Label text. Shows it highlighted on a terminal, and writes JSON Lines when piped.
@@ -106,10 +107,9 @@ def run(
         refuse_inputs(output, inputs.files if inputs else [])
         check_output(output, overwrite=overwrite, folder=to == "brat")
     is_short = text is not None and len(text) < _FEW_CHARS
-    tagger = load(
-        model, threads=threads, int8=int8, context=context, min_score=min_score, jit=not is_short
-    )
-    applicable.to_model(tagger, min_score, writing)
+    tagger = load(model, threads=threads, jit=not is_short, **tagging, **rules)
+    applicable.to_model(tagger, writing)
+    writing = replace(writing, has_rules=bool(tagger.options.rules))
     applicable.to_labels(reading, tagger.labels)
     if inputs:
         tagged = _tag_files(inputs, tagger, available_threads(threads))

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -8,9 +8,11 @@ from lettertag.training import train
 from lettertag.training.recipe import parse_settings
 
 
+@options.takes_rules
 @options.reads_files
 def run(
     reading: ReadOptions,
+    rules: dict[str, Any],
     data: options.Train,
     output: options.ModelFolder,
     dev: options.Dev = None,
@@ -46,4 +48,5 @@ def run(
         resume=resume,
         overwrite=overwrite,
         quiet=quiet,
+        **rules,
     )

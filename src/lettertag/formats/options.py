@@ -90,6 +90,8 @@ class WriteOptions:
     """Each record says which file it came from."""
     is_long: bool = False
     """A row for each span, rather than for each document."""
+    has_rules: bool = False
+    """Rules may find some of the spans, so a row for each needs a column that says which."""
     looks_ahead: bool = True
     """False where documents come slowly, and each is to be written at once."""
     label_studio_names: tuple[str, str] | None = None

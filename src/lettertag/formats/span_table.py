@@ -31,7 +31,7 @@ def to_frame(documents: Iterable[Document] | Document) -> Any:
     """A pandas DataFrame with a row for each span, or for each word that has a plain tag.
 
     Its columns are `document`, `start`, `end`, `text`, `label` and `score`. `document` counts from
-    0, or is the index of a pandas Series of documents.
+    0, or is the index of a pandas Series of documents. If a rule found any span, `rule` follows.
     """
     require_extra("pandas", "to_frame", "pandas")
     import pandas
@@ -47,7 +47,8 @@ def to_frame(documents: Iterable[Document] | Document) -> Any:
         numbers += [number] * len(own)
     is_series = isinstance(given, pandas.Series)
     columns = {"document": given.index[numbers] if is_series else pandas.array(numbers, "int64")}
-    for name, kind in _TYPES.items():
+    has_rules = any(span.rule for span in spans)
+    for name, kind in (_TYPES | {"rule": "object"} if has_rules else _TYPES).items():
         values = [getattr(span, name) for span in spans]
         columns[name] = pandas.Series(values, dtype=str if kind == "string" else kind)
     return pandas.DataFrame(columns)
@@ -67,7 +68,8 @@ def _rows(documents: Iterable[Document], options: WriteOptions) -> Iterator[dict
 def _columns(options: WriteOptions) -> dict[str, str]:
     files = {"file": "string"} if options.names_files else {}
     place = {"document": "int64", **files, "line": "int64", "id": "string"}
-    return place | _TYPES | {"error": "string"}
+    rule = {"rule": "string"} if options.has_rules else {}
+    return place | _TYPES | rule | {"error": "string"}
 
 
 def _as_json(documents: Iterable[Document], options: WriteOptions) -> Iterator[str]:

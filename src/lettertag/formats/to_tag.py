@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from lettertag.errors import EmptyInputError, LettertagError
+from lettertag.errors import EmptyInputError, LettertagError, place
 from lettertag.formats import names
 from lettertag.formats.corpus import Corpus
 from lettertag.formats.folders import Entry, entries_of
@@ -77,6 +77,13 @@ class Inputs:
                     held = None
         if held:
             raise LettertagError(problems_of(held[0].source)[0])
+
+    def failed(self, document: Document, reason: str) -> Document:
+        """What stands in for a raw text that could not be tagged."""
+        own = records_of(document.source) or [Record({"text": document.text}, None, ("text",))]
+        own[0].problem = f"{place(document.file or '', document.line)}: {reason}"
+        self._report([own[0].problem])
+        return Document("", file=document.file, line=document.line, source=own)
 
     def _report(self, problems: list[str]) -> None:
         for problem in problems:

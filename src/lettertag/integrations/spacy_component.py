@@ -22,14 +22,15 @@ from lettertag.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
 SPANS_KEY = "lettertag"
+_RULES_KEY = "lettertag_rules"
 
 
-def _score(span: Span) -> float | None:
-    scores: dict[str, float] = span.doc.user_data.get(SPANS_KEY, {})
-    return scores.get(f"{span.start_char}:{span.end_char}:{span.label_}")
+def _noted(key: str, span: Span) -> Any:
+    return span.doc.user_data.get(key, {}).get(f"{span.start_char}:{span.end_char}:{span.label_}")
 
 
-Span.set_extension("lettertag_score", getter=_score, force=True)
+Span.set_extension("lettertag_score", getter=partial(_noted, SPANS_KEY), force=True)
+Span.set_extension("lettertag_rule", getter=partial(_noted, _RULES_KEY), force=True)
 Doc.set_extension("lettertag_error", default=None, force=True)
 
 
@@ -40,16 +41,14 @@ def _refusal(doc: Doc) -> str | None:
 
 
 class Component:
-    def __init__(
-        self, model: str | Path, *, overwrite: bool, min_score: float, threads: int | None
-    ) -> None:
-        self._model, self._overwrite = model, overwrite
-        self._open = partial(lettertag.load, threads=threads, min_score=min_score)
+    def __init__(self, model: str | Path, *, overwrite: bool, **options: Any) -> None:
+        """`options` are those of `lettertag.load`."""
+        self._model, self._overwrite, self._options = model, overwrite, options
 
     @cached_property
     def tagger(self) -> "lettertag.Tagger":
         """Opened on first use: a saved pipeline's config names a folder that may be gone."""
-        return self._open(self._model)
+        return lettertag.load(self._model, **self._options)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -59,20 +58,23 @@ class Component:
     def __call__(self, doc: Doc) -> Doc:
         if refusal := _refusal(doc):
             raise lettertag.LettertagError(refusal)
-        return next(self.pipe([doc]))
+        self._annotate(doc, self.tagger.tag(self._read(doc)))
+        return doc
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
         """A Doc that cannot be tagged passes through, with the reason in `_.lettertag_error`."""
-        annotate = self._set_entities if self.tagger.config.has_spans else self._set_tags
+        from lettertag.runtime.rules.patterns import sparing_slow
+
         remaining = iter(docs)
         while batch := list(islice(remaining, batch_size)):
-            tagged = self.tagger.tag_many(self._read(doc) for doc in batch if not _refusal(doc))
+            documents = [self._read(doc) for doc in batch if not _refusal(doc)]
+            tagged = iter(sparing_slow(self.tagger.tag_many, documents))
             for doc in batch:
-                if refusal := _refusal(doc):
-                    log.warning("A Doc is left untagged. %s", refusal)
-                    doc._.lettertag_error = refusal
+                if isinstance(result := _refusal(doc) or next(tagged), Document):
+                    self._annotate(doc, result)
                 else:
-                    annotate(doc, next(tagged))
+                    log.warning("A Doc is left untagged. %s", result)
+                    doc._.lettertag_error = str(result)
                 yield doc
 
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
@@ -97,12 +99,19 @@ class Component:
         cuts = sorted({0, len(words), *(bisect_left(starts, edge) for edge in edges)})
         return Document(text, [Sentence(words[a:b], [], starts[a:b]) for a, b in pairwise(cuts)])
 
+    def _annotate(self, doc: Doc, tagged: Document) -> None:
+        (self._set_entities if self.tagger.config.has_spans else self._set_tags)(doc, tagged)
+
     def _set_entities(self, doc: Doc, tagged: Document) -> None:
         found: list[Any] = [doc.char_span(s.start, s.end, s.label) for s in tagged.spans]
         scores = [span.score for span in tagged.spans]
         doc.spans[SPANS_KEY] = SpanGroup(doc, name=SPANS_KEY, attrs={"scores": scores}, spans=found)
-        by_place = {f"{s.start}:{s.end}:{s.label}": s.score for s in tagged.spans}
-        doc.user_data[SPANS_KEY] = doc.user_data.get(SPANS_KEY, {}) | by_place
+        places = [f"{s.start}:{s.end}:{s.label}" for s in tagged.spans]
+        noted: dict[str, list[Any]] = {SPANS_KEY: scores}
+        if self.tagger.options.rules:
+            noted[_RULES_KEY] = [span.rule for span in tagged.spans]
+        for key, values in noted.items():
+            doc.user_data[key] = doc.user_data.get(key, {}) | dict(zip(places, values, strict=True))
         kept = [] if self._overwrite else list(doc.ents)
         for token in (token for span in doc.ents if self._overwrite for token in span):
             token.ent_id = token.ent_kb_id = 0  # They would pass to our entities.
@@ -120,10 +129,14 @@ class Component:
                 token.pos_ = tag
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        self.tagger.model.copy_to(Path(path))
+        self.tagger.model.copy_to(Path(path), self.tagger.options.rules)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
-        self.tagger = self._open(Path(path))
+        from lettertag.runtime.rules.definition import RULE_KEYWORDS
+
+        # The rules are in the folder, and a file of terms may be gone.
+        others = {key: value for key, value in self._options.items() if key not in RULE_KEYWORDS}
+        self.tagger = lettertag.load(Path(path), **others)
         return self
 
 
@@ -136,12 +149,23 @@ def _require_lettertag(nlp: Language) -> None:
 
 @Language.factory(
     "lettertag",
-    default_config={"model": "en-ner", "overwrite": False, "min_score": 0.0, "threads": 1},
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
     assigns=["doc.ents", "doc.spans", "token.ent_type", "token.ent_iob", "token.tag", "token.pos"],
 )
 def make_component(
-    nlp: Language, name: str, model: str, overwrite: bool, min_score: float, threads: int | None
+    nlp: Language,
+    name: str,
+    model: str = "en-ner",
+    overwrite: bool = False,
+    min_score: float = 0.0,
+    threads: int | None = 1,
+    patterns: dict[str, str | list[str]] | None = None,
+    terms: dict[str, str | list[str]] | None = None,
+    match_case: bool = False,
+    detect: str | list[str] | None = None,
+    phone_regions: str | list[str] | None = None,
 ) -> Component:
+    """spaCy takes the settings from this signature. Those after `overwrite` go to `load`."""
+    settings = {key: value for key, value in locals().items() if key not in ("nlp", "name")}
     _require_lettertag(nlp)
-    return Component(model, overwrite=overwrite, min_score=min_score, threads=threads)
+    return Component(**settings)

@@ -6,15 +6,20 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.parquet.arrow import spans_array
 from lettertag.limits import MAX_DOCUMENT_CHARS
 from lettertag.runtime.model import DEFAULT_MODEL, Model
-from lettertag.runtime.tagger import Tagger, load
+from lettertag.runtime.options import Options
+from lettertag.runtime.rules.patterns import SlowPatternError, sparing_slow
+from lettertag.runtime.tagger import SavedTagger, Tagger, load
+from lettertag.text.document import Document
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +45,11 @@ def _ship(model: Model, context: Any) -> str:
     return archive.name
 
 
-@cache
-def _worker_tagger(archive: str, min_score: float) -> Tagger:
+@lru_cache(maxsize=4)
+def _worker_tagger(archive: str, options: Options) -> Tagger:
     from pyspark import SparkFiles
 
-    return load(Path(SparkFiles.get(archive)), threads=1, min_score=min_score)
+    return SavedTagger(Model(Path(SparkFiles.get(archive))), options)
 
 
 def _decode(content: bytes | None) -> tuple[str | None, str | None]:
@@ -58,15 +63,20 @@ def _decode(content: bytes | None) -> tuple[str | None, str | None]:
     return text, None
 
 
-def _tag_cells(archive: str, min_score: float, cells: Iterable[bytes | None]) -> Any:
+def _tag_cells(archive: str, options: Options, cells: Iterable[bytes | None]) -> Any:
     import pandas
 
     decoded = list(map(_decode, cells))
+    tagger = _worker_tagger(archive, options)
+    tagged = sparing_slow(tagger.tag_many, [text or "" for text, _ in decoded])
+    for row, result in enumerate(tagged):
+        if isinstance(result, SlowPatternError):
+            decoded[row] = None, str(result)
     errors = [error for _, error in decoded]
     for error in filter(None, errors):
         log.warning("A row gets null for its spans. %s", error)
-    tagged = _worker_tagger(archive, min_score).tag_many(text or "" for text, _ in decoded)
-    found = spans_array(tagged).to_pylist()
+    documents = (one if isinstance(one, Document) else Document("") for one in tagged)
+    found = spans_array(documents, has_rules=bool(options.rules)).to_pylist()
     spans = [None if text is None else own for (text, _), own in zip(decoded, found, strict=True)]
     return pandas.DataFrame({"spans": spans, "error": errors}, dtype=object)
 
@@ -104,7 +114,7 @@ def add_spans(
     model: str | os.PathLike[str] = DEFAULT_MODEL,
     output: str = "spans",
     errors: str | None = None,
-    min_score: float = 0.0,
+    **options: Any,
 ) -> Any:
     """The DataFrame with one more column: each text's start, end, text, label and score.
 
@@ -114,6 +124,7 @@ def add_spans(
     Args:
         column: The name of a column of strings or of a nested field, or a `Column`.
         errors: The name of a further column, which says why a text could not be tagged.
+        options: Those of `lettertag.load`, such as `min_score`. Rules add the field `rule`.
     """
     require_extra("spark", "Spark", "pyspark", "pyarrow", "pandas")
     from pyspark.sql import functions, types
@@ -127,12 +138,15 @@ def add_spans(
             raise LettertagError(
                 f"There is a column {name!r} already. Give another name in output= or errors=."
             )
-    opened = load(model, min_score=min_score, jit=False).model  # Refuses here, not in a task.
-    archive = _ship(opened, frame.sparkSession.sparkContext)
+    options = {"threads": 1, **options, "jit": False}
+    tagger = load(model, **options)  # Refuses here, not in a task.
+    archive = _ship(tagger.model, frame.sparkSession.sparkContext)
+    sent = replace(tagger.options, jit=True)
 
-    kind = types.StructType().add("spans", from_arrow_type(spans_array([]).type))
+    spans = spans_array([], has_rules=bool(sent.rules))
+    kind = types.StructType().add("spans", from_arrow_type(spans.type))
     tag = functions.pandas_udf(
-        lambda cells: _tag_cells(archive, min_score, cells), kind.add("error", "string")
+        lambda cells: _tag_cells(archive, sent, cells), kind.add("error", "string")
     )
     # Only the texts go to Python. Were it deterministic, a later filter would tag them again.
     both = frame.withColumn(output, tag.asNondeterministic()(texts.cast("binary")))

@@ -14,11 +14,13 @@ from typing import cast
 
 from lettertag.errors import LettertagError
 from lettertag.runtime import batching
+from lettertag.runtime.rules.patterns import MOST_SLOW_TEXTS, SlowPatternError, sparing_slow
 from lettertag.runtime.tagger import Tagger
 from lettertag.text.annotation import Annotation
 from lettertag.text.document import Document
 from lettertag.workers import follow_parent
 
+_StandIn = Callable[[Document, str], Document]
 _GROUP_CHARS = 150_000
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # A fork has the model open.
 _worker: dict[str, Tagger] = {}
@@ -31,16 +33,17 @@ def _start_worker(tagger: Tagger) -> None:
     _worker["tagger"] = tagger
 
 
-def _annotate(texts: list[tuple[str, str | None]]) -> list[Annotation | None]:
-    documents = (Document(text, file=file) for text, file in texts)
-    return [document.annotation for document in _worker["tagger"].tag_many(documents)]
+def _annotate(texts: list[tuple[str, str | None]]) -> list[Annotation | SlowPatternError | None]:
+    tag, documents = _worker["tagger"].tag_many, [Document(text, file=file) for text, file in texts]
+    return sparing_slow(lambda some: [document.annotation for document in tag(some)], documents)
 
 
 def _tag_raw(
-    tagger: Tagger, pool: Executor, processes: int, documents: Iterable[Document]
+    tagger: Tagger, pool: Executor, processes: int, mark: _StandIn, documents: Iterable[Document]
 ) -> Iterator[Document]:
     """Only labels come back from the workers. Words are dear to send, and seldom needed."""
     waiting: deque[list[Document]] = deque()
+    n_slow = 0
 
     def texts() -> Iterator[list[tuple[str, str | None]]]:
         for group in batching.grouped(documents, lambda d: len(d.text) + 30, _GROUP_CHARS):
@@ -51,19 +54,28 @@ def _tag_raw(
     left_open = cast(Executor, nullcontext(pool))
     for found in batching.ordered_map(_annotate, texts(), processes, lambda _: left_open):
         for document, annotation in zip(waiting.popleft(), found, strict=True):
-            yield document.with_annotation(annotation, tagger.tokenizer.split)
+            if not isinstance(annotation, SlowPatternError):
+                yield document.with_annotation(annotation, tagger.tokenizer.split)
+            elif (n_slow := n_slow + 1) <= MOST_SLOW_TEXTS:
+                yield tagger.tag(mark(document, str(annotation)))
+            else:
+                raise annotation
 
 
 @contextmanager
 def in_bulk(
-    tagger: Tagger, processes: int
+    tagger: Tagger, processes: int, mark: _StandIn
 ) -> Iterator[Callable[[Iterable[Document]], Iterator[Document]]]:
-    """Gives a function like `tagger.tag_afresh`. Processes start once it is given much text."""
+    """Gives a function like `tagger.tag_afresh`. Processes start once it is given much text.
+
+    Args:
+        mark: Gives what stands in for a document on which a pattern is too slow, and why.
+    """
 
     def tag(documents: Iterable[Document]) -> Iterator[Document]:
         for is_split, run in groupby(documents, attrgetter("presplit")):
-            way = tagger.tag_afresh if is_split else partial(_tag_raw, tagger, pool, processes)
-            yield from way(run)
+            as_raw = partial(_tag_raw, tagger, pool, processes, mark)
+            yield from (tagger.tag_afresh if is_split else as_raw)(run)
 
     _worker["tagger"] = tagger  # Little text is tagged in this process.
     context = multiprocessing.get_context(_START_METHOD)

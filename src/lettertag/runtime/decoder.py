@@ -13,6 +13,7 @@ from lettertag.crf import Chain, Decoded
 from lettertag.runtime import batching
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.context import Vote, group_mentions
+from lettertag.text.schemes import OUTSIDE
 
 BLOCK_WORDS = 32_768
 _BLOCK_SCORES = 4_000_000
@@ -61,29 +62,40 @@ class Decoder:
     def __init__(self, config: ModelConfig, network: Network) -> None:
         self._network, self._chain = network, Chain(network.transitions)
         self._vote = Vote(config) if config.context_weight else None
+        self._states = config.states
         self.block_words = min(BLOCK_WORDS, _BLOCK_SCORES // len(config.states))
 
     def decode(
-        self, sentences: Sentences, documents: Sequence[int] = (), *, with_probabilities: bool
+        self,
+        sentences: Sentences,
+        documents: Sequence[int] = (),
+        *,
+        with_probabilities: bool,
+        claims: Array | None = None,
     ) -> Decoded:
         """
         Args:
             documents: For context, the first word of each, then the number of words.
+            claims: For each word that a rule has taken, the state as which it votes, and for
+                others -1. Those words are forced to be O, so the path goes around them.
         """
         if not len(sentences.ids):
             return Decoded(np.empty(0, np.int32), np.empty((2, 0), np.float32))
         groups = None
         if self._vote and len(documents) > 1 and len(sentences.bounds) > 2:
             groups = group_mentions(*sentences, np.array(documents))
+            if claims is not None:  # A label that the model lacks says nothing of other mentions.
+                groups[claims == self._states.index(OUTSIDE)] = -1
         if (
             len(sentences.ids) <= batching.WINDOW_WORDS
             or np.diff(sentences.bounds).max() <= batching.WINDOW_WORDS
         ):
-            return self._decode(sentences, groups, with_probabilities)
+            return self._decode(sentences, groups, claims, with_probabilities)
         words, bounds, kept = batching.in_windows(sentences.bounds)
         windows = Sentences(sentences.distinct, sentences.ids[words], bounds)
         groups = groups if groups is None else np.where(kept, groups[words], -1)
-        found = self._decode(windows, groups, with_probabilities)
+        claims = claims if claims is None else claims[words]
+        found = self._decode(windows, groups, claims, with_probabilities)
         return Decoded(*(part.compress(kept, axis=-1) if part.size else part for part in found))
 
     def marginals(self, word_lists: Sequence[Sequence[str]]) -> Array:
@@ -96,32 +108,52 @@ class Decoder:
         return self._network.score(self._network.encode_words(distinct), ids, bounds)
 
     def _decode(
-        self, sentences: Sentences, groups: Array | None, with_probabilities: bool
+        self,
+        sentences: Sentences,
+        groups: Array | None,
+        claims: Array | None,
+        with_probabilities: bool,
     ) -> Decoded:
         runs = batching.runs(sentences.bounds, self.block_words)
 
+        def by_run(of_words: Array) -> dict[_Run, Array]:
+            return {run: of_words[slice(*sentences.bounds[list(run)])] for run in runs}
+
+        claimed = {} if claims is None else by_run(claims)
+
         def plainly(run: _Run) -> tuple[Array, Array]:
             block = sentences.part(*run) if len(runs) > 1 else sentences
-            return self._score(block), block.bounds
+            scores = self._score(block)
+            if claimed:
+                taken = np.flatnonzero(claimed[run] >= 0)
+                scores[taken] = -np.inf
+                scores[taken, self._states.index(OUTSIDE)] = 0
+            return scores, block.bounds
 
         scored: _Scorer = plainly
         if self._vote and groups is not None and groups.max() >= 0:
-            by_run = {run: groups[slice(*sentences.bounds[list(run)])] for run in runs}
-            scored = self._with_context(self._vote, scored, by_run)
+            scored = self._with_context(self._vote, scored, by_run(groups), claimed)
         best = self._chain.best_path
         parts = [best(*scored(run), with_probabilities=with_probabilities) for run in runs]
         if len(parts) == 1:
             return parts[0]
         return Decoded(*(np.concatenate(values, axis=-1) for values in zip(*parts, strict=True)))
 
-    def _with_context(self, vote: Vote, scored: _Scorer, groups: dict[_Run, Array]) -> _Scorer:
+    def _with_context(
+        self, vote: Vote, scored: _Scorer, groups: dict[_Run, Array], claims: dict[_Run, Array]
+    ) -> _Scorer:
         """Count the votes in a first pass, and give a scorer that adds them."""
         tally = vote.empty_tally(1 + max(block.max() for block in groups.values()))
 
         @lru_cache(maxsize=1)  # A document of many blocks is scored twice, not held in memory.
         def first_pass(run: _Run) -> tuple[Array, Array, Array]:
             scores, bounds = scored(run)
-            return scores, bounds, self._chain.posterior(scores, bounds).marginals
+            marginals = self._chain.posterior(scores, bounds).marginals
+            if claims:
+                taken = np.flatnonzero(claims[run] >= 0)
+                marginals[taken] = 0
+                marginals[taken, claims[run][taken]] = 1
+            return scores, bounds, marginals
 
         for run, block in groups.items():
             vote.add(tally, block, first_pass(run)[2])

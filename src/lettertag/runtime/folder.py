@@ -26,12 +26,13 @@ WEIGHTS = "weights.safetensors"
 VOCABULARY = "vocabulary.json"
 TRAINING = "training.json"
 SPLIT = "split.json"
+RULES = "rules.json"
 CARD = "README.md"
 
 _SHARED = (CONFIG, TABLES, VECTORS, WORD_GRAPH, CONTEXT_GRAPH, WEIGHTS, TRAINING)
 _REQUIRED = {1: (*_SHARED, VOCABULARY), 2: (*_SHARED, ARCHITECTURE)}
 """By format."""
-_OPTIONAL = (INT8_CONTEXT, FORMAT_1_INT8_GRAPH, SPLIT, VOCABULARY)
+_OPTIONAL = (INT8_CONTEXT, FORMAT_1_INT8_GRAPH, SPLIT, VOCABULARY, RULES)
 ALL = [MANIFEST, CARD, *_REQUIRED[FORMAT_VERSION], *_OPTIONAL]
 _CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # File managers leave these.
 _LFS_POINTER = b"version https://git-lfs"

@@ -21,6 +21,7 @@ from lettertag.runtime.decoder import Network
 from lettertag.runtime.graphs import Graph
 from lettertag.runtime.lstm import LstmWeights
 from lettertag.runtime.network import Parts
+from lettertag.runtime.rules.definition import Rules
 from lettertag.runtime.tables import Tables, Vectors, assemble
 from lettertag.runtime.words import WordInputs
 from lettertag.staging import staged
@@ -103,6 +104,7 @@ class Model:
                 self.files = format_1.migrated(self.files)
             self.config = msgspec.convert(self._read_json(files.CONFIG), ModelConfig)
             self.architecture = msgspec.convert(self._read_json(files.ARCHITECTURE), Architecture)
+            self.rules = msgspec.convert(json.loads(self.files.get(files.RULES, b"{}")), Rules)
             self.tables: Tables = assemble(Tables, files.view_arrays(self.files[files.TABLES]))
             self.vectors = Vectors.assemble(files.view_arrays(self.files[files.VECTORS]))
             self._inputs = WordInputs(self.config, self.vectors)
@@ -117,12 +119,19 @@ class Model:
         _pickled_models[self.name, self.checksum] = self
         return _reopen, (self._place.address, self.name, self.checksum)
 
-    def copy_to(self, target: Path) -> None:
-        """Write a folder that stands alone, in place of any model that is there."""
+    def copy_to(self, target: Path, rules: Rules | None = None) -> None:
+        """Write a folder that stands alone, in place of any model that is there.
+
+        Args:
+            rules: To save in place of its own.
+        """
         files.check_target(target, overwrite=True)
         with staged(target, overwrite=True, folder=True) as draft:
             for name, content in self._contents.files.items():
                 (draft / name).write_bytes(content)
+            if rules and rules != self.rules:
+                (draft / files.RULES).write_bytes(rules.to_json())
+                files.seal(draft)
 
     @property
     def parts(self) -> Parts:

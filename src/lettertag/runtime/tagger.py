@@ -3,10 +3,11 @@
 import os
 import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate, chain, compress, count, pairwise
 
 import numpy as np
+import xxhash
 from msgspec.structs import replace
 
 from lettertag.compiled import interpreted
@@ -17,12 +18,16 @@ from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoder import Decoder, Network, Sentences
 from lettertag.runtime.folder import damaged
 from lettertag.runtime.model import DEFAULT_MODEL, Model
+from lettertag.runtime.options import Options
+from lettertag.runtime.rules.definition import Names, Patterns, Rules, Terms
+from lettertag.runtime.rules.matcher import NO_MATCHES, Matcher, Matches
 from lettertag.runtime.spans import Labelled, SpanReader
+from lettertag.text import schemes
 from lettertag.text.accents import composed
 from lettertag.text.annotation import TextSpans, WordTags
 from lettertag.text.document import Document
 from lettertag.text.languages import LanguageWatch
-from lettertag.text.spans import Span
+from lettertag.text.spans import Span, in_reading_order
 from lettertag.text.tokenizer import Tokenizer
 
 _CHARS_A_WORD = 4  # A low guess, so that a group of raw texts is seldom more than one block.
@@ -37,26 +42,30 @@ class Tagger:
     """The folder behind a tagger that `load` or `train` gave."""
 
     def __init__(
-        self,
-        config: ModelConfig,
-        network: Network,
-        *,
-        threads: int = 1,
-        min_score: float = 0.0,
-        jit: bool = True,
+        self, config: ModelConfig, network: Network, options: Options | None = None
     ) -> None:
-        self.config = config
+        self.config, self.options = config, (options := options or Options())
         self.tokenizer = Tokenizer(config.conventions)
         self._decoder = Decoder(config, network)
-        self._reader = SpanReader(config, min_score)
-        self._threads, self._needs_scores = threads, config.has_spans and min_score > 0
-        self._is_interpreted = not jit
+        self._reader = SpanReader(config, options.min_score)
+        self._needs_scores = config.has_spans and options.min_score > 0
+        self._threads, self._is_interpreted = options.threads, not options.jit
+        self._matcher = Matcher(options.rules, config, jit=options.jit) if options.rules else None
         self.language_watch = LanguageWatch([])
 
     @property
     def labels(self) -> list[str]:
-        """The span labels, or the plain tags, that the model can give."""
-        return list(self._reader.labels if self.config.has_spans else self.config.states)
+        """The span labels, or the plain tags, that the model and the rules can give."""
+        if not self.config.has_spans:
+            return list(self.config.states)
+        return sorted({*self._reader.labels, *(self._matcher.labels if self._matcher else ())})
+
+    @cached_property
+    def checksum(self) -> str:
+        """Identifies the model's content, together with the options that change its answers."""
+        usual, own = Options(rules=self.model.rules), replace(self.options, threads=1, jit=True)
+        digest = xxhash.xxh3_64_hexdigest(ascii(own).encode())
+        return self.model.checksum if own == usual else f"{self.model.checksum}-{digest}"
 
     @property
     def uses_context(self) -> bool:
@@ -96,26 +105,36 @@ class Tagger:
             chain.from_iterable(batching.ordered_map(self._tag_sentences, groups, self._threads))
         )
 
-    def _label(self, sentences: Sentences, documents: list[int], with_scores: bool) -> Labelled:
+    def _label(
+        self, sentences: Sentences, documents: list[int], with_scores: bool, matches: Matches
+    ) -> Labelled:
         if (distinct := composed(sentences.distinct)) is not sentences.distinct:
             sentences = sentences._replace(distinct=distinct)
-        decoded = self._decoder.decode(sentences, documents, with_probabilities=with_scores)
+        decoded = self._decoder.decode(
+            sentences, documents, with_probabilities=with_scores, claims=matches.claims
+        )
         return self._reader.read(decoded, sentences.bounds)
 
-    def _tag_lists(self, labelled: Labelled, bounds: list[int]) -> list[list[str]]:
+    def _tag_lists(
+        self, labelled: Labelled, bounds: list[int], matches: Matches = NO_MATCHES
+    ) -> list[list[str]]:
         tags = self._reader.tags[labelled.tags[bounds[0] : bounds[-1]]].tolist()
+        for first, stop, label in matches.chunks:
+            tags[first:stop] = schemes.encode([(0, stop - first, label)], stop - first)
         return [tags[start - bounds[0] : stop - bounds[0]] for start, stop in pairwise(bounds)]
 
     def _tag_sentences(self, word_lists: list[Sequence[str]]) -> list[list[str]]:
         try:
             with interpreted(self._is_interpreted):
-                sentences = Sentences.of(word_lists)
-                labelled = self._label(sentences, [], self._needs_scores)
+                sentences, matches = Sentences.of(word_lists), NO_MATCHES
+                if self._matcher:
+                    matches = self._matcher.in_words([Document.from_words(word_lists)])
+                labelled = self._label(sentences, [], self._needs_scores, matches)
         except (TypeError, AttributeError) as error:
             if all(isinstance(word, str) for words in word_lists for word in words):
                 raise
             raise LettertagError("tag_words takes lists of words, each a str.") from error
-        return self._tag_lists(labelled, sentences.bounds.tolist())
+        return self._tag_lists(labelled, sentences.bounds.tolist(), matches)
 
     def _tag_documents(self, documents: list[Document]) -> list[Document]:
         self.language_watch.see(documents)
@@ -131,8 +150,9 @@ class Tagger:
     def _tag_raw(self, documents: list[Document]) -> list[Document]:
         texts, files = [d.text for d in documents], [d.file for d in documents]
         layout, distinct, word_ids = self.tokenizer.read(texts, files)
+        matches = self._matcher.in_texts(texts, layout) if self._matcher else NO_MATCHES
         sentences = Sentences(distinct, word_ids, np.array(layout.bounds))
-        labelled = self._label(sentences, layout.first_words, self.config.has_spans)
+        labelled = self._label(sentences, layout.first_words, self.config.has_spans, matches)
         if not self.config.has_spans:
             return [
                 document.with_annotation(
@@ -158,6 +178,8 @@ class Tagger:
                 if shown:
                     start, end = shown.given(start, end)
                 spans.append(Span(start, end, text[start:end], label, score))
+            if number in matches.spans:
+                spans = in_reading_order(spans + matches.spans[number])
             # Few callers ask for the words, so they are found again then rather than kept.
             tagged.append(document.with_annotation(_predicted(spans), self.tokenizer.split))
         return tagged
@@ -168,7 +190,9 @@ class Tagger:
         )
         bounds = sentences.bounds.tolist()
         firsts = list(accumulate([len(document.words) for document in documents], initial=0))
-        labelled = self._label(sentences, [bounds[at] for at in firsts], self.config.has_spans)
+        matches = self._matcher.in_words(documents) if self._matcher else NO_MATCHES
+        first_words = [bounds[at] for at in firsts]
+        labelled = self._label(sentences, first_words, self.config.has_spans, matches)
         if not self.config.has_spans:
             tag_lists = self._tag_lists(labelled, bounds)
             return [
@@ -177,7 +201,7 @@ class Tagger:
             ]
         found, tagged, at = labelled.spans, [], 0
         found.reverse()
-        for document in documents:
+        for number, document in enumerate(documents):
             text, spans = document.text, []
             for sentence in document.words:
                 words, after = sentence.words, at + len(sentence.words)
@@ -187,6 +211,8 @@ class Tagger:
                     start, end = starts[first - at], starts[last - at] + len(words[last - at])
                     spans.append(Span(start, end, text[start:end], label, score))
                 at = after
+            if number in matches.spans:
+                spans = in_reading_order(spans + matches.spans[number])
             tagged.append(document.with_annotation(_predicted(spans)))
         return tagged
 
@@ -223,32 +249,29 @@ def _count_words(sentence: Sequence[str]) -> int:
     return len(sentence)
 
 
-class _SavedTagger(Tagger):
+class SavedTagger(Tagger):
     """Pickles as its address, checksum and options, so that it can be handed to other processes."""
 
-    def __init__(
-        self, model: Model, threads: int, int8: bool, context: bool, min_score: float, jit: bool
-    ) -> None:
+    def __init__(self, model: Model, options: Options) -> None:
         self.model = model
-        config = model.config if context else replace(model.config, context_weight=0.0)
-        self._arguments = (model, threads, int8, context, min_score, jit)
+        config = model.config if options.context else replace(model.config, context_weight=0.0)
+        options = replace(options, rules=options.rules + model.rules)
         try:
-            network = model.network(int8=int8)
-            super().__init__(config, network, threads=threads, min_score=min_score, jit=jit)
+            super().__init__(config, model.network(int8=options.int8), options)
             # This also loads every kernel and library that tagging needs, before the first call.
-            self.tag(_TRIAL if jit else ".")
+            self.tag(_TRIAL if options.jit else ".")
         except (ValueError, LookupError) as error:
             raise damaged(model.folder, f"its parts do not work together ({error})") from error
         self.language_watch = LanguageWatch(config.languages)
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
-        return _unpickle, (pickle.dumps(self._arguments),)
+        return _unpickle, (pickle.dumps((self.model, self.options)),)
 
 
 @lru_cache(maxsize=4)
 def _unpickle(arguments: bytes) -> Tagger:
     """A pool sends the tagger with every task, and a worker opens it once."""
-    return _SavedTagger(*pickle.loads(arguments))
+    return SavedTagger(*pickle.loads(arguments))
 
 
 def load(
@@ -259,6 +282,11 @@ def load(
     context: bool = True,
     min_score: float = 0.0,
     jit: bool = True,
+    patterns: Patterns | None = None,
+    terms: Terms | None = None,
+    match_case: bool = False,
+    detect: Names | None = None,
+    phone_regions: Names | None = None,
 ) -> Tagger:
     """Open a model.
 
@@ -270,8 +298,27 @@ def load(
         context: False tags each sentence without regard to the rest of its document.
         min_score: Leave out spans with a lower score, trading recall for precision.
         jit: False runs the compiled loops as Python, which suits a process that tags a few words.
+        patterns: For each label, one regular expression or several. What these and the next
+            rules find wins over the model (docs/rules.md).
+        terms: For each label, its words and phrases, or the path of a file with one a line.
+        match_case: True finds a term only in its own capital and small letters.
+        detect: Any of `email`, `url`, `phone`, `ip`, `card` and `iban`.
+        phone_regions: Whose national phone numbers to find, such as `["US", "GB"]`; US by default.
     """
     if not 0 <= min_score <= 1:
         raise LettertagError(f"min_score must be from 0 to 1, not {min_score}.")
-    opened = Model(DEFAULT_MODEL if model is None else model)
-    return _SavedTagger(opened, available_threads(threads), int8, context, min_score, jit)
+    options = Options(
+        threads=available_threads(threads),
+        int8=int8,
+        context=context,
+        min_score=min_score,
+        jit=jit,
+        rules=Rules.of(
+            patterns=patterns,
+            terms=terms,
+            match_case=match_case,
+            detect=detect,
+            phone_regions=phone_regions,
+        ),
+    )
+    return SavedTagger(Model(DEFAULT_MODEL if model is None else model), options)

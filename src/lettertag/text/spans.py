@@ -4,12 +4,13 @@ import json
 import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
 Stretch = tuple[int, int]
 """A start and an exclusive end, in code points."""
+RuleKind = Literal["pattern", "term", "detector"]
 
 
 class Span(Struct, frozen=True, gc=False):
@@ -21,11 +22,15 @@ class Span(Struct, frozen=True, gc=False):
     label: str
     score: float | None = None
     """The model's probability for the span. None where a person labelled it."""
+    rule: RuleKind | None = None
+    """The kind of rule that found it, with the score 1. None where a model or a person did."""
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON Lines has it."""
         fields = {"start": self.start, "end": self.end, "text": self.text, "label": self.label}
-        return fields if self.score is None else fields | {"score": self.score}
+        if self.score is not None:
+            fields["score"] = self.score
+        return fields | {"rule": self.rule} if self.rule else fields
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict())
@@ -49,11 +54,12 @@ class Mark(NamedTuple):
     label: str
     line: int | None = None
     score: float | None = None
+    rule: RuleKind | None = None
 
     @classmethod
     def of(cls, item: Span | SetAside) -> "Mark":
         if isinstance(item, Span):
-            return cls(((item.start, item.end),), item.label, None, item.score)
+            return cls(((item.start, item.end),), item.label, None, item.score, item.rule)
         return cls(item.fragments, item.label, item.line)
 
 
@@ -108,7 +114,7 @@ def arrange(text: str, marks: Iterable[Mark]) -> Layers:
             set_aside(((start, end),), mark, "crosses another span")
         else:
             is_edge[start] = is_edge[end] = 1
-            spans.append(Span(start, end, text[start:end], label, mark.score))
+            spans.append(Span(start, end, text[start:end], label, mark.score, mark.rule))
     outer: list[Span] = []
     nested: list[Span] = []
     for span in in_reading_order(spans):

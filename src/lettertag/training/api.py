@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from lettertag.formats.in_memory import Data
+from lettertag.runtime.rules.definition import Names, Patterns, Rules, Terms
 from lettertag.runtime.tagger import Tagger
 from lettertag.training.plan import make_plan
 from lettertag.training.recipe import Recipe
@@ -20,6 +21,11 @@ def train(
     vectors: VectorSources = None,
     lang: str | None = None,
     from_model: PathLike | None = None,
+    patterns: Patterns | None = None,
+    terms: Terms | None = None,
+    match_case: bool = False,
+    detect: Names | None = None,
+    phone_regions: Names | None = None,
     seed: int = 0,
     threads: int | None = None,
     device: str = "cpu",
@@ -41,6 +47,8 @@ def train(
             "none" prevents that.
         lang: A language's code, for which to fetch the recommended vectors.
         from_model: A model to go on from. It keeps the labels that `data` does not use.
+        patterns, terms, match_case, detect, phone_regions: Rules, as for `load`. They are saved
+            in the model as text, with those of `from_model`, and play no part in training.
         resume: Go on from the checkpoint of an interrupted run, if there is one.
         overwrite: Replace a model that is at `output`. Nothing else is ever replaced.
         quiet: Show no progress on standard error.
@@ -54,6 +62,13 @@ def train(
         vectors=vectors,
         lang=lang,
         from_model=from_model,
+        rules=Rules.of(
+            patterns=patterns,
+            terms=terms,
+            match_case=match_case,
+            detect=detect,
+            phone_regions=phone_regions,
+        ),
         seed=seed,
         threads=threads,
         device=device,

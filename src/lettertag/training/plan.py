@@ -8,7 +8,9 @@ from lettertag.cores import available_threads
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.in_memory import Data
 from lettertag.runtime.folder import check_target
+from lettertag.runtime.rules.definition import NoSpansError, Rules
 from lettertag.staging import discard_drafts
+from lettertag.text.document import kind_of
 from lettertag.training.data.split import Split, load_split
 from lettertag.training.finetune.start import Start, start_afresh, start_from_model
 from lettertag.training.progress import Progress
@@ -31,6 +33,7 @@ class Plan(NamedTuple):
     threads: int
     device: str
     progress: Progress
+    rules: Rules
 
 
 def beside(output: Path, suffix: str) -> Path:
@@ -62,6 +65,7 @@ def make_plan(
     vectors: VectorSources = None,
     lang: str | None = None,
     from_model: PathLike | None = None,
+    rules: Rules | None = None,
     seed: int = 0,
     threads: int | None = None,
     resume: bool = False,
@@ -84,6 +88,8 @@ def make_plan(
         raise LettertagError(f"{checkpoint} is of an unfinished run. Pass --resume, or delete it.")
     device = choose_device(device)
     split = load_split(data, dev)
+    if rules and kind_of(split.train) == "plain":
+        raise NoSpansError
     if from_model is None:
         start = start_afresh(split, resolved, sources, recommended, progress)
     else:
@@ -91,4 +97,7 @@ def make_plan(
     if resume:
         discard_drafts(checkpoint)
         discard_drafts(target)
-    return Plan(split, start, target, overwrite, checkpoint, seed, n_threads, device, progress)
+    rules = (rules or Rules()) + (start.parent.rules if start.parent else Rules())
+    return Plan(
+        split, start, target, overwrite, checkpoint, seed, n_threads, device, progress, rules
+    )

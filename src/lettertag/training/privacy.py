@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.model import Model
+from lettertag.runtime.rules.definition import Rules
 from lettertag.runtime.tables import Vectors
 from lettertag.text.conventions import Conventions, lexicon_hash
 
@@ -67,3 +68,10 @@ def disclosures(
         if own := sorted(getattr(conventions, name) - getattr(usual, name)):
             held.append(f"the tokenizer's {name.replace('_', ' ')} {' '.join(own)}")
     return [*held, f"an alphabet of {len(config.alphabet):,} characters", "the labels' names"]
+
+
+def rule_disclosures(rules: Rules) -> list[str]:
+    """Saved rules are text, and a list of terms may be one of patients or customers."""
+    held = [f"all {len(own.entries):,} terms for {own.label}" for own in rules.terms]
+    held += [f"the patterns for {label}" for label in dict(rules.patterns)]
+    return [f"{item}, as text in rules.json" for item in held]

@@ -25,7 +25,7 @@ from lettertag.training.loop import Loop
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.plan import Plan
 from lettertag.training.preparation import Teaching, prepare_data
-from lettertag.training.privacy import disclosures, vocabulary_to_save
+from lettertag.training.privacy import disclosures, rule_disclosures, vocabulary_to_save
 from lettertag.training.record import describe_data, describe_result, make_record
 from lettertag.training.vectors.vocabulary import Vocabulary, choose_alphabet, choose_vocabulary
 
@@ -110,12 +110,15 @@ class Run:
         record |= {
             "holds": disclosures(
                 tuned, exported.vectors, fewest=fewest, n_extra=n_extra, n_listed=len(listed)
-            ),
+            )
+            + rule_disclosures(plan.rules),
             "history": history,
             "best_epoch": loop.best_epoch(history),
         }
         describe_result(plan, tuned, record, scores)
-        return Trained(tuned, recipe.architecture, exported, listed, record, plan.split.record)
+        return Trained(
+            tuned, recipe.architecture, exported, listed, record, plan.split.record, plan.rules
+        )
 
     def _choose_inputs(self) -> tuple[ModelConfig, Vocabulary]:
         """The characters and words that the network knows."""

@@ -65,8 +65,7 @@ def failed_record(document: Document, options: WriteOptions) -> Fields | None:
 
 def span_fields(spans: Iterable[Span], shift: int = 0) -> list[Fields]:
     return [
-        {"start": s.start + shift, "end": s.end + shift, "text": s.text, "label": s.label}
-        | ({} if s.score is None else {"score": s.score})
+        s.to_dict() | {"start": s.start + shift, "end": s.end + shift} if shift else s.to_dict()
         for s in spans
     ]
 

@@ -45,7 +45,7 @@ def without_history(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _version(tagger: Tagger) -> str:
     """Label Studio asks again only about tasks that have no prediction of this version."""
-    return f"lettertag {tagger.model.name} {tagger.model.checksum}"
+    return f"lettertag {tagger.model.name} {tagger.checksum}"
 
 
 def set_up(tagger: Tagger, request: Setup) -> dict[str, str]:

@@ -17,6 +17,7 @@ from lettertag.runtime.decoder import Network
 from lettertag.runtime.graphs import Graph
 from lettertag.runtime.lstm import LstmWeights
 from lettertag.runtime.network import Parts
+from lettertag.runtime.rules.definition import Rules
 from lettertag.runtime.tables import EncodedTable, Tables, Vectors, flatten
 from lettertag.runtime.vectors import WordIndex
 from lettertag.runtime.words import WordInputs
@@ -84,6 +85,7 @@ class Trained(NamedTuple):
     words: list[str]
     record: dict[str, Any]
     split: dict[str, Any] | None
+    rules: Rules
 
     def write(self, folder: Path) -> None:
         tables, vectors, graphs, parts, int8 = self.exported
@@ -101,6 +103,8 @@ class Trained(NamedTuple):
                 indent = 1 if name == files.TRAINING else None
                 text = json.dumps(content, indent=indent, separators=(",", ":"))
                 (folder / name).write_bytes(text.encode("ascii"))
+        if self.rules:
+            (folder / files.RULES).write_bytes(self.rules.to_json())
         for name, graph in graphs.items():
             (folder / name).write_bytes(graph)
         arrays_of = {

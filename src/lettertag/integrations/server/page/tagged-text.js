@@ -84,8 +84,9 @@ export class TaggedText {
         drawn.mark = null;
       } else {
         const name = annotation("small", span.label);
-        name.append(element("data", span.score?.toFixed(2) ?? ""));
+        name.append(element("data", span.rule ?? span.score?.toFixed(2) ?? ""));
         drawn.mark = coloured(element("mark", name), span.label, this.#labels);
+        drawn.mark.title = span.rule ? `Found by a rule (${span.rule})` : "Found by the model";
         content.replaceWith(drawn.mark);
         drawn.mark.prepend(content);
       }

@@ -1,0 +1,1 @@
+"""Patterns, lists of terms and detectors, which find spans beside the model (docs/rules.md)."""

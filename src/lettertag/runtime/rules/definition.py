@@ -1,0 +1,198 @@
+"""Rules as plain data: checked once, and then pickled or saved with a model."""
+
+import csv
+import io
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import regex
+from msgspec import Struct, to_builtins
+
+from lettertag.errors import LettertagError
+from lettertag.inputs import open_bytes, suffix_of
+from lettertag.runtime.rules.patterns import compile_pattern
+from lettertag.text.schemes import OUTSIDE
+
+Detector = Literal["email", "url", "iban", "card", "ip", "phone"]
+"""Of two that find the same stretch, the earlier wins."""
+_Regex = str | re.Pattern[str] | regex.Pattern[str]
+Patterns = Mapping[str, _Regex | Iterable[_Regex]]
+Terms = Mapping[str, str | os.PathLike[str] | Iterable[str | os.PathLike[str]]]
+Names = str | Iterable[str]
+RULE_KEYWORDS = ("patterns", "terms", "match_case", "detect", "phone_regions")
+_USUAL_REGIONS = ("US",)
+_INLINE_FLAGS = {"A": "a", "I": "i", "M": "m", "S": "s", "X": "x"}
+
+
+class NoSpansError(LettertagError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Patterns, terms and detectors give spans, and this model gives each word a plain "
+            "tag. Use them with a model of spans, such as en-ner."
+        )
+
+
+class TermList(Struct, frozen=True, forbid_unknown_fields=True):
+    label: str
+    lines: str
+    """An entry on each. One string is far quicker to pickle than many."""
+    match_case: bool
+
+    @property
+    def entries(self) -> list[str]:
+        return self.lines.splitlines()
+
+
+class Rules(Struct, frozen=True, forbid_unknown_fields=True):
+    """False if there are none."""
+
+    patterns: tuple[tuple[str, str], ...] = ()
+    """Each is a label and a regular expression."""
+    terms: tuple[TermList, ...] = ()
+    detectors: tuple[Detector, ...] = ()
+    phone_regions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        patterns: Patterns | None = None,
+        terms: Terms | None = None,
+        match_case: bool = False,
+        detect: Names | None = None,
+        phone_regions: Names | None = None,
+    ) -> "Rules":
+        """Check what a user gave, and read the files of terms."""
+        if match_case and not terms:
+            raise LettertagError("match_case is for terms, and none are given. Leave it out.")
+        detectors = _detectors(detect)
+        return cls(
+            tuple(
+                (label, _source(label, one))
+                for label, given in _by_label(patterns, "patterns", r'{"ORDER": r"#A-\d+"}')
+                for one in _several(given)
+            ),
+            tuple(
+                TermList(label, "\n".join(_entries(label, given)), match_case)
+                for label, given in _by_label(terms, "terms", '{"DRUG": ["aspirin"] or a path}')
+            ),
+            detectors,
+            _regions(phone_regions, is_wanted="phone" in detectors),
+        )
+
+    def to_json(self) -> bytes:
+        return json.dumps(to_builtins(self), indent=1).encode("ascii")
+
+    def __bool__(self) -> bool:
+        return bool(self.patterns or self.terms or self.detectors)
+
+    def __add__(self, later: "Rules") -> "Rules":
+        pairs = ((getattr(self, name), getattr(later, name)) for name in self.__struct_fields__)
+        joined: list[Any] = [tuple(dict.fromkeys(own + other)) for own, other in pairs]
+        return Rules(*joined)
+
+
+def _by_label(given: object, option: str, example: str) -> list[tuple[str, Any]]:
+    if given is None:
+        return []
+    if not isinstance(given, Mapping):
+        raise LettertagError(f"{option} takes a label for each, as in {option}={example}.")
+    for label in given:
+        is_name = isinstance(label, str) and label.isprintable() and label == label.strip()
+        if not is_name or label in ("", OUTSIDE):
+            raise LettertagError(f"{label!r} cannot be a label. Write {option}={example}.")
+    return list(given.items())
+
+
+def _several(given: Any) -> Iterable[Any]:
+    return given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+
+
+def _source(label: str, pattern: Any) -> str:
+    source = getattr(pattern, "pattern", pattern)
+    if not isinstance(source, str):
+        raise LettertagError(f"The pattern for {label} is {pattern!r}. Give a regular expression.")
+    if not isinstance(pattern, str):
+        module = re if isinstance(pattern, re.Pattern) else regex
+        flags = [x for name, x in _INLINE_FLAGS.items() if pattern.flags & getattr(module, name)]
+        if module is regex and pattern.flags & regex.V1:
+            flags.append("V1")
+        source = f"(?{''.join(flags)}){source}" if flags else source
+    compile_pattern(label, source)
+    return source
+
+
+def _entries(label: str, given: Any) -> list[str]:
+    entries: list[str] = []
+    for item in _several(Path(given) if isinstance(given, str) else given):
+        if isinstance(item, str):
+            entries.append(item)
+        elif isinstance(item, os.PathLike):
+            entries += read_list(Path(item))
+        else:
+            raise LettertagError(f"The terms for {label} include {item!r}. Give only strings.")
+    tidied = dict.fromkeys(" ".join(entry.replace("\0", " ").split()) for entry in entries)
+    return sorted(filter(None, tidied))  # Their order would be one more thing that a model holds.
+
+
+def read_list(path: Path) -> list[str]:
+    """A file with an entry on each line, or a spreadsheet's export of one column."""
+    with open_bytes(path) as file:
+        content = file.read()
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise LettertagError(f"{path} is not UTF-8 text. Save it so, with one entry a line.")
+    if suffix_of(path) in (".csv", ".tsv"):
+        separator = "\t" if "\t" in text else ";" if ";" in text and '"' not in text else ","
+        rows: Iterable[list[str]] = csv.reader(io.StringIO(text, None), delimiter=separator)
+    else:
+        rows = (line.split("\t") for line in text.splitlines())
+    entries = []
+    try:
+        for line, row in enumerate(rows, 1):
+            entries += (cells := [cell for cell in row if cell.strip()])
+            if len(cells) > 1:
+                raise LettertagError.at(
+                    path, line, "this has several columns. Save a .txt file with one entry a line."
+                )
+    except csv.Error as error:
+        raise LettertagError(f"{path} is not CSV ({error}). Save it as a .txt file.") from error
+    if not entries:
+        raise LettertagError(f"{path} is empty. Write one entry a line.")
+    return entries
+
+
+def _names(given: Names | None) -> list[str]:
+    items = () if given is None else _several(given)
+    return [name.strip() for item in items for name in str(item).split(",") if name.strip()]
+
+
+def _detectors(given: Names | None) -> tuple[Detector, ...]:
+    names, known = [name.lower() for name in _names(given)], get_args(Detector)
+    for name in names:
+        if name not in known:
+            raise LettertagError(f"There is no detector {name!r}. Choose from {', '.join(known)}.")
+    return tuple(name for name in known if name in names)
+
+
+def _regions(given: Names | None, *, is_wanted: bool) -> tuple[str, ...]:
+    regions = tuple(dict.fromkeys(name.upper() for name in _names(given)))
+    if not regions:
+        return _USUAL_REGIONS if is_wanted else ()
+    if not is_wanted:
+        raise LettertagError("Phone regions are given, but phone is not among the detectors.")
+    from phonenumbers import SUPPORTED_REGIONS
+
+    for region in regions:
+        if region not in SUPPORTED_REGIONS:
+            raise LettertagError(
+                f"There is no phone region {region!r}. Give ISO codes, such as US, GB or DE."
+            )
+    return regions
