@@ -19,17 +19,19 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setattr(pipeline, "optimise", lambda *a: compiled.append(1) or optimise(*a))
     (tmp_path / "caller.py").write_text(
         "from lettertag.compiled import kernel\nfrom callee import ADDED, scaled\n"
-        "@kernel\ndef answer(x):\n    return scaled(x) + ADDED\n"
+        "@kernel\ndef answer(pair):\n    return scaled(pair) + ADDED\n"
     )
 
-    def run(factor=2, added=1):
+    def run(factor=2, added=1, fields="x y"):
         (tmp_path / "callee.py").write_text(
-            f"ADDED = {added}\ndef scaled(x):\n    return {factor} * x\n"
+            f"from collections import namedtuple\nPair = namedtuple('Pair', {fields!r})\n"
+            f"ADDED = {added}\ndef scaled(pair):\n    return {factor} * pair.x\n"
         )
         compiled.clear()
         importlib.invalidate_caches()
         try:
-            return importlib.import_module("caller").answer(10), bool(compiled)
+            pair = importlib.import_module("callee").Pair(10, 20)
+            return importlib.import_module("caller").answer(pair), bool(compiled)
         finally:
             del sys.modules["caller"], sys.modules["callee"]
 
@@ -38,6 +40,7 @@ def run(tmp_path, monkeypatch):
 
 def test_a_change_in_another_file_is_noticed(run):
     assert [run(), run(), run(factor=3), run(added=5)] == [(21, 1), (21, 0), (31, 1), (25, 1)]
+    assert run(fields="y x") == (41, True)
 
 
 def test_each_processor_has_files_of_its_own(run, tmp_path, monkeypatch):

@@ -47,6 +47,10 @@ def minimum(values: Lanes, other: Lanes | float) -> Lanes:
     return np.minimum(values, other)
 
 
+def where_equal(values: Lanes, wanted: float, then: Lanes | float, other: Lanes | float) -> Lanes:
+    return np.where(values == wanted, then, other)
+
+
 def largest(values: Lanes) -> float:
     return values.max()  # type: ignore[no-any-return]
 

@@ -21,6 +21,7 @@ from lettertag.compiled.lanes import (
     store,
     total,
     two_to_the,
+    where_equal,
 )
 from lettertag.crf.moves import (
     CEILINGS,
@@ -34,6 +35,8 @@ from lettertag.crf.moves import (
     OPENING_CLOSING,
     OPENING_INNER,
     OUTSIDE_ALONE,
+    SAME_FROM_FIRST,
+    SAME_FROM_SECOND,
     TO_OUTSIDE,
     Moves,
 )
@@ -59,44 +62,73 @@ def _join(held: Lanes, one: Lanes, other: Lanes, is_best: bool) -> Lanes:
     return maximum(held, one + other) if is_best else held + one * other
 
 
-def _step(moves: Moves, before: Array, old: int, after: Array, new: int, is_best: bool) -> None:
-    """Make every move from the row `old` of `before` into the row `new` of `after`."""
+def _across_full_rows(moves: Moves, before: Array, after: Array, is_best: bool) -> None:
     table, full_rows, block, opening, closing = moves
-    none = spread(-np.inf if is_best else 0.0)
-    sources, targets, n_between = min(closing, block), min(opening, block), full_rows.shape[1]
-    for at in range(0, block, LANES):
-        opened, inner = load(before, old, opening + at), load(before, old, 3 * block + at)
-        way = _join(none, opened, load(table, OPENING_INNER, at), is_best)
-        store(after, new, 3 * block + at, _join(way, inner, load(table, INNER_INNER, at), is_best))
-        way = _join(none, opened, load(table, OPENING_CLOSING, at), is_best)
-        store(after, new, closing + at, _join(way, inner, load(table, INNER_CLOSING, at), is_best))
-    if not len(full_rows):
-        ending = leaving = none
-        for at in range(0, n_between, LANES):
-            ways = load(before, old, sources + at)
-            ending = _join(ending, ways, load(table, TO_OUTSIDE, at), is_best)
-            leaving = _join(leaving, ways, load(table, EXITS, at), is_best)
-        ending = spread(largest(ending) if is_best else total(ending))
-        leaving = spread(largest(leaving) if is_best else total(leaving))
-        outside = spread(before[old, block])
-        for at in range(0, n_between, LANES):
-            way = _join(none, outside, load(table, FROM_OUTSIDE, at), is_best)
-            way = _join(way, ending, load(table, OUTSIDE_ALONE, at), is_best)
-            store(after, new, targets + at, _join(way, leaving, load(table, ENTRIES, at), is_best))
-        return
+    sources, targets = min(closing, block), min(opening, block)
     # Every target gets at least the floor. A row that cannot change any of them is passed over.
-    floors = none
-    for at in range(0, n_between, LANES):
-        store(after, new, targets + at, none)
-        way = _join(none, load(before, old, sources + at), load(table, FLOORS, at), is_best)
+    floors = none = spread(-np.inf if is_best else 0.0)
+    for at in range(0, len(full_rows), LANES):
+        store(after, 0, targets + at, none)
+        way = _join(none, load(before, 0, sources + at), load(table, FLOORS, at), is_best)
         floors = maximum(floors, way)
     least = largest(floors) * (1.0 if is_best else _NEGLIGIBLE)
-    for row in range(n_between):
-        source, ceiling = before[old, sources + row], table[CEILINGS, row]
+    for row in range(len(full_rows)):
+        source, ceiling = before[0, sources + row], table[CEILINGS, row]
         if (source + ceiling if is_best else source * ceiling) >= least:
-            for at in range(0, n_between, LANES):
-                held, moved = load(after, new, targets + at), load(full_rows, row, at)
-                store(after, new, targets + at, _join(held, spread(source), moved, is_best))
+            for at in range(0, len(full_rows), LANES):
+                held, moved = load(after, 0, targets + at), load(full_rows, row, at)
+                store(after, 0, targets + at, _join(held, spread(source), moved, is_best))
+
+
+def _across_exits(moves: Moves, before: Array, after: Array, is_best: bool) -> None:
+    table, _, block, opening, closing = moves
+    sources, targets = min(closing, block), min(opening, block)
+    ending = exits = seconds = none = spread(-np.inf if is_best else 0.0)
+    for at in range(0, block, LANES):
+        own = none
+        for column in (at, block + at):
+            ways = load(before, 0, sources + column)
+            ending = _join(ending, ways, load(table, TO_OUTSIDE, column), is_best)
+            own = _join(own, ways, load(table, EXITS, column), is_best)
+        store(after, 0, targets + at, own)
+        seconds = maximum(seconds, minimum(exits, own))
+        exits = maximum(exits, own) if is_best else exits + own
+    ended = spread(largest(ending) if is_best else total(ending))
+    exited = runner_up = largest(exits) if is_best else total(exits)
+    if is_best and total(where_equal(exits, exited, 1.0, 0.0)) == 1:
+        runner_up = largest(where_equal(exits, exited, seconds, exits))
+    for at in range(0, block, LANES):
+        # A label is entered from the exits of all the others.
+        own = load(after, 0, targets + at)
+        others = where_equal(own, exited, runner_up, exited) if is_best else exited - own
+        first, second = load(before, 0, sources + at), load(before, 0, sources + block + at)
+        for column in (at, block + at):
+            way = _join(none, spread(before[0, block]), load(table, FROM_OUTSIDE, column), is_best)
+            way = _join(way, first, load(table, SAME_FROM_FIRST, column), is_best)
+            way = _join(way, second, load(table, SAME_FROM_SECOND, column), is_best)
+            way = _join(way, ended, load(table, OUTSIDE_ALONE, column), is_best)
+            store(
+                after,
+                0,
+                targets + column,
+                _join(way, others, load(table, ENTRIES, column), is_best),
+            )
+
+
+def _step(moves: Moves, before: Array, after: Array, is_best: bool) -> None:
+    """Make every move from the first row of `before` into the first row of `after`."""
+    table, full_rows, block, opening, closing = moves
+    none = spread(-np.inf if is_best else 0.0)
+    for at in range(0, block, LANES):
+        opened, inner = load(before, 0, opening + at), load(before, 0, 3 * block + at)
+        way = _join(none, opened, load(table, OPENING_INNER, at), is_best)
+        store(after, 0, 3 * block + at, _join(way, inner, load(table, INNER_INNER, at), is_best))
+        way = _join(none, opened, load(table, OPENING_CLOSING, at), is_best)
+        store(after, 0, closing + at, _join(way, inner, load(table, INNER_CLOSING, at), is_best))
+    if len(full_rows):
+        _across_full_rows(moves, before, after, is_best)
+    else:
+        _across_exits(moves, before, after, is_best)
 
 
 class Tables(NamedTuple):
@@ -137,7 +169,7 @@ def _viterbi(tables: Tables, emitted: Array, best: Array, path: Array) -> None:
     columns, width = tables.columns, best.shape[1]
     for t in range(len(path)):
         if t:
-            _step(tables.scores, best, t - 1, best, t, True)
+            _step(tables.scores, best[t - 1 :], best[t:], True)
         for at in range(0, width, LANES):
             way = load(best, t, at) if t else load(tables.scores.table, EDGE, at)
             store(best, t, at, way + load(emitted, t, at))
@@ -171,7 +203,7 @@ def _forward(tables: Tables, length: int, emitted: Array, alpha: Array) -> float
         log_scale += top
     for t in range(length):
         if t:
-            _step(tables.forwards, alpha, t - 1, alpha, t, False)
+            _step(tables.forwards, alpha[t - 1 :], alpha[t:], False)
         sums = spread(0.0)
         for at in range(0, width, LANES):
             way = load(alpha, t, at) if t else load(tables.forwards.table, EDGE, at)
@@ -202,7 +234,7 @@ def _backward(tables: Tables, length: int, emitted: Array, alpha: Array, beta: A
         for at in range(0, width, LANES):
             ahead = load(emitted, t, at) * load(beta, t, at)
             store(emitted, t, at, minimum(ahead, _HIGHEST_WEIGHT))
-        _step(tables.backwards, emitted, t, beta, t - 1, False)
+        _step(tables.backwards, emitted[t:], beta[t - 1 :], False)
     return ending
 
 

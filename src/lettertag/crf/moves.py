@@ -3,8 +3,9 @@
 A BIOES model's states get columns in four blocks, B, S, E and I, in each of which a label has the
 same place. O counts as a span of one word, and comes first in S. Inside a span a label leads only
 to itself, so those moves are products of two blocks, place by place. Between spans, S and E lead
-to B and S. If each move from one span to the next scores an exit plus an entry, the exits can be
-summed first, and a step is linear in the labels. Otherwise the moves are kept as full rows.
+to B and S. If each move from one label to another scores an exit plus an entry, the exits can be
+summed first, and a step is linear in the labels. Moves to and from O, and to a new span of the same
+label, may still have any scores. Otherwise the moves between spans are kept as full rows.
 
 Any other model has only the block S, and full rows.
 """
@@ -17,8 +18,10 @@ from lettertag.arrays import Array
 from lettertag.compiled.lanes import DOUBLE_LANES, aligned, padded
 
 EDGE, OPENING_INNER, INNER_INNER, OPENING_CLOSING, INNER_CLOSING, FLOORS, CEILINGS = range(7)
-FROM_OUTSIDE, TO_OUTSIDE, OUTSIDE_ALONE, EXITS, ENTRIES = range(7, 12)
+FROM_OUTSIDE, TO_OUTSIDE, OUTSIDE_ALONE, SAME_FROM_FIRST, SAME_FROM_SECOND = range(7, 12)
+EXITS, ENTRIES = range(12, 14)
 """The rows of `Moves.table`."""
+FEWEST_LINEAR_LABELS = 3
 _ROUNDING = 1e-4
 
 
@@ -27,8 +30,8 @@ class Moves(NamedTuple):
 
     table: Array
     """EDGE spans all columns, and the moves inside spans one block. The others span the sources
-    or the targets of moves between spans. FLOORS and CEILINGS bound each full row, and the last
-    five stand in for full rows where there are none."""
+    or the targets of moves between spans. FLOORS and CEILINGS bound each full row, and those
+    after them stand in for full rows where there are none."""
     full_rows: Array
     """The move from each source to each target."""
     block: int
@@ -48,13 +51,33 @@ def bioes_legality(n_labels: int) -> Array:
 
 
 def between_spans(n_labels: int) -> tuple[Array, Array]:
-    """The states that end a span, and those that begin one, in the order of `bioes_legality`."""
-    return np.arange(2, 4 * n_labels + 1, 2), np.arange(1, 2 * n_labels + 1)
+    """Indexes the moves from S and E to B and S, as shape (2, n_labels, 2, n_labels)."""
+    begins = 1 + 2 * np.arange(n_labels)
+    sources = np.stack([begins + 1, begins + 1 + 2 * n_labels])
+    return sources[:, :, None, None], np.stack([begins, begins + 1])
 
 
-def exits_and_entries(scores: Any) -> tuple[Any, Any]:
-    """The two vectors whose sums come nearest to a matrix, of NumPy's or PyTorch's."""
-    return scores.mean(1), scores.mean(0) - scores.mean()
+def exits_and_entries(between: Any) -> tuple[Any, Any]:
+    """Those whose sums come nearest to the moves between different labels, by least squares.
+
+    Takes what `between_spans` indexes, from NumPy or PyTorch. Each result is (2, n_labels).
+    """
+    n_others = 2 * between.shape[1] - 2
+    same = between.diagonal(0, 1, 3)
+    leaving, arriving = between.sum((2, 3)) - same.sum(1), between.sum((0, 1)) - same.sum(0)
+    half = leaving.sum() / n_others / 2  # All the exits together, and all the entries.
+    leaving, arriving = leaving - half, arriving - half
+    own_exits = (n_others * leaving.sum(0) + 2 * arriving.sum(0)) / (n_others**2 - 4)
+    own_entries = (arriving.sum(0) + 2 * own_exits) / n_others
+    return (leaving + own_entries) / n_others, (arriving + own_exits) / n_others
+
+
+def _is_linear(between: Array) -> bool:
+    if (n_labels := between.shape[1]) < FEWEST_LINEAR_LABELS:
+        return False
+    exits, entries = exits_and_entries(between)
+    errors = np.abs(exits[:, :, None, None] + entries - between).max(axis=(0, 2))
+    return bool(errors[~np.eye(n_labels, dtype=bool)].max() < _ROUNDING)
 
 
 class Lattice:
@@ -72,9 +95,7 @@ class Lattice:
             pairs = places + np.array([0, block]), places + np.array([3 * block, 2 * block])
             self.columns = np.concatenate([[block], *pairs], axis=None)
             self.width = 4 * block
-            between = transitions[np.ix_(*between_spans(n_labels))]
-            exits, entries = exits_and_entries(between)
-            self._is_linear = np.abs(exits[:, None] + entries - between).max() < _ROUNDING
+            self._is_linear = _is_linear(transitions[between_spans(n_labels)].astype(np.float64))
         self.arrivals = aligned((self.width + 1, self.width + DOUBLE_LANES), np.float64)
         """The transposed transitions, by column. The edge has the column `width`."""
         self.arrivals[:] = -np.inf
@@ -111,7 +132,8 @@ class Lattice:
 
 def _take_apart(between: Array, outside_row: int, outside_column: int, table: Array) -> None:
     table[FROM_OUTSIDE], table[TO_OUTSIDE] = between[outside_row], between[:, outside_column]
-    table[FROM_OUTSIDE, outside_column] = table[TO_OUTSIDE, outside_row] = -np.inf
-    sources, targets = (np.isfinite(table[row]).nonzero()[0] for row in (TO_OUTSIDE, FROM_OUTSIDE))
-    table[EXITS, sources], table[ENTRIES, targets] = exits_and_entries(between[sources][:, targets])
-    table[TO_OUTSIDE], table[OUTSIDE_ALONE, outside_column] = between[:, outside_column], 0
+    table[FROM_OUTSIDE, outside_column], table[OUTSIDE_ALONE, outside_column] = -np.inf, 0
+    columns = np.isfinite(table[FROM_OUTSIDE]).nonzero()[0].reshape(2, -1)  # Those of the labels.
+    labelled = between[columns[:, :, None, None], columns]
+    table[EXITS, columns], table[ENTRIES, columns] = exits_and_entries(labelled)
+    table[SAME_FROM_FIRST, columns], table[SAME_FROM_SECOND, columns] = labelled.diagonal(0, 1, 3)

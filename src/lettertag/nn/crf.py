@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from lettertag.arrays import Array
 from lettertag.crf import Chain
-from lettertag.crf.moves import between_spans, exits_and_entries
+from lettertag.crf.moves import FEWEST_LINEAR_LABELS, between_spans, exits_and_entries
 
 
 class _CrossEntropy(torch.autograd.Function):
@@ -45,7 +45,7 @@ class _CrossEntropy(torch.autograd.Function):
 class Crf(nn.Module):
     """Learned transition scores. `legal` says which may occur; its last index is the edge.
 
-    With `is_linear`, which needs the legality of BIOES, a move from one span to the next scores an
+    With `is_linear`, which needs the legality of BIOES, a move from one label to another scores an
     exit plus an entry. Decoding then costs in proportion to the labels, not to their square.
     """
 
@@ -53,16 +53,21 @@ class Crf(nn.Module):
 
     def __init__(self, legal: Array, *, is_linear: bool = False) -> None:
         super().__init__()
-        self._between = np.ix_(*between_spans(len(legal) // 4)) if is_linear else None
+        n_labels = len(legal) // 4
+        is_linear = is_linear and n_labels >= FEWEST_LINEAR_LABELS
+        self._between = between_spans(n_labels) if is_linear else None
         self.weight = nn.Parameter(torch.zeros(legal.shape))
         self.register_buffer("forbidden", torch.from_numpy(~legal), persistent=False)
 
     def transitions(self) -> Tensor:
         weight: Tensor = self.weight
         if self._between:
+            between = weight[self._between]
+            exits, entries = exits_and_entries(between.double())
+            sums = (exits[:, :, None, None] + entries).to(weight)
+            is_same = torch.eye(between.shape[1], dtype=torch.bool, device=weight.device)
             weight = weight.clone()
-            exits, entries = exits_and_entries(self.weight[self._between])
-            weight[self._between] = exits[:, None] + entries
+            weight[self._between] = torch.where(is_same[:, None], between, sums)
         return weight.masked_fill(self.forbidden, -torch.inf)
 
     def forward(self, scores: Tensor, target: Array, bounds: Array) -> Tensor:

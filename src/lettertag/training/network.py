@@ -73,7 +73,8 @@ class TrainableNetwork(nn.Module):
             self.language_model = LanguageModel(
                 hidden_width=architecture.hidden_width, word_width=self.word_encoder.out_width
             )
-        self.crf = Crf(examples.legal)
+        has_many_labels = len(config.states) // 4 > regularisation.full_matrix_labels
+        self.crf = Crf(examples.legal, is_linear=has_many_labels and not examples.legal.all())
         self._initialise()
 
         spellings = self.inputs.respell(examples.spellings + SENTENCE_EDGES)

@@ -1,6 +1,5 @@
 """Keeping compiled kernels on disk, where Numba would."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from types import FunctionType
 from typing import Any
@@ -9,6 +8,14 @@ import llvmlite
 import numba
 import xxhash
 from numba.core.caching import FunctionCache, NullCache
+
+
+def _described(kinds: Any) -> list[object]:
+    """Numba's types, with the names of their fields."""
+    return [
+        (kind, getattr(kind, "fields", ()), _described(getattr(kind, "types", ())))
+        for kind in kinds
+    ]
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
@@ -20,13 +27,13 @@ class KernelCache(NullCache):  # type: ignore[misc]
     Whatever goes wrong here, such as a full disk or a file cut short, only means compiling again.
     """
 
-    def __init__(self, function: FunctionType, sources: Callable[[], list[bytes]]) -> None:
+    def __init__(self, function: FunctionType, sources: list[object]) -> None:
         self._function, self._sources = function, sources
 
     def _files(self, signature: Any, context: Any) -> Any:
         versions = numba.__version__, llvmlite.__version__
-        target = repr((signature, context.codegen().magic_tuple(), versions)).encode()
-        digest = xxhash.xxh3_64_hexdigest(b"\0".join([target, *self._sources()]))
+        parts = _described(signature), context.codegen().magic_tuple(), versions, self._sources
+        digest = xxhash.xxh3_64_hexdigest(repr(parts).encode())
         named = FunctionType(self._function.__code__, self._function.__globals__)
         named.__qualname__ = f"{self._function.__name__}-{digest}"
         return FunctionCache(named)

@@ -1,16 +1,22 @@
 """Compiling a kernel together with all that it calls."""
 
-import inspect
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+import xxhash
+
 from lettertag.compiled.llvm import lanes, matrices, pipeline
 from lettertag.compiled.llvm.cache import KernelCache
 
 _INTRINSICS = lanes.INTRINSICS | matrices.INTRINSICS
+_OWN_FILES = [
+    xxhash.xxh3_64_hexdigest(path.read_bytes())
+    for path in sorted(Path(__file__).parents[1].rglob("*.py"))
+]
 
 
 def _uses(function: FunctionType) -> dict[str, Any]:
@@ -33,22 +39,19 @@ def _linked(function: FunctionType) -> FunctionType:
     return FunctionType(function.__code__, function.__globals__ | called)
 
 
-def _sources(function: FunctionType) -> list[bytes]:
-    """The files and constants from which its machine code is made."""
-    found = [Path(inspect.getfile(function)).read_bytes()]
+def _recipe(function: FunctionType) -> list[object]:
+    """Its code and constants, and those of what it calls. Its file may have changed by now."""
+    code = function.__code__
+    parts: list[object] = [code.co_code, code.co_consts, code.co_names]
     for value in _uses(function).values():
         if isinstance(value, FunctionType) and value not in _INTRINSICS:
-            found += _sources(value)
-        elif isinstance(value, int | float | tuple):
-            found.append(repr(value).encode())
-    return found
+            parts.append(_recipe(value))
+        elif isinstance(value, int | float | np.generic):
+            parts.append(value)
+    return parts
 
 
 def compiled(function: Any) -> Callable[..., Any]:
-    def sources() -> list[bytes]:
-        own_files = sorted(Path(__file__).parents[1].rglob("*.py"))
-        return [*_sources(function), *map(Path.read_bytes, own_files)]
-
     dispatcher = pipeline.as_kernel(_linked(function))
-    dispatcher._cache = KernelCache(function, sources)
+    dispatcher._cache = KernelCache(function, [_OWN_FILES, _recipe(function)])
     return dispatcher  # type: ignore[no-any-return]

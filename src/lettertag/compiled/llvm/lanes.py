@@ -147,6 +147,13 @@ def _minimum(_: Any, values: Any, other: Any) -> Any:
     return values(values, other), _lane_by_lane(_smaller)
 
 
+def _where_equal(_: Any, values: Any, wanted: Any, then: Any, other: Any) -> Any:
+    def choose(builder: Any, values: Any, wanted: Any, then: Any, other: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("==", values, wanted), then, other)
+
+    return values(values, wanted, then, other), _lane_by_lane(choose)
+
+
 def _by_halves(operation: Callable[..., Any]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         (values,) = arguments
@@ -183,6 +190,7 @@ INTRINSICS = {
     lanes.spread: intrinsic(_spread),
     lanes.maximum: intrinsic(_maximum),
     lanes.minimum: intrinsic(_minimum),
+    lanes.where_equal: intrinsic(_where_equal),
     lanes.largest: intrinsic(_largest),
     lanes.total: intrinsic(_total),
     lanes.two_to_the: intrinsic(_two_to_the),

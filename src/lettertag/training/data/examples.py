@@ -7,6 +7,7 @@ from itertools import chain, count, groupby
 import numpy as np
 
 from lettertag.arrays import Array
+from lettertag.crf.moves import bioes_legality
 from lettertag.errors import LettertagError
 from lettertag.limits import MAX_DISTINCT_TAGS, TOO_MANY_TAGS
 from lettertag.runtime.batching import grouped
@@ -14,7 +15,7 @@ from lettertag.text import schemes
 from lettertag.text.document import Document, kind_of
 from lettertag.text.sentence import Sentence
 from lettertag.training.data.soft_labels import SoftLabels
-from lettertag.training.data.states import bioes_states, legal_bioes_transitions
+from lettertag.training.data.states import bioes_states
 from lettertag.training.recipe import Recipe
 
 LONGEST_EXAMPLE = 300
@@ -66,7 +67,7 @@ class Examples:
             self.states = bioes_states({label for *_, label in schemes.decode(tags)})
         self.legal = np.ones((len(self.states) + 1,) * 2, bool)
         if as_bioes and recipe.architecture.forbid_illegal:
-            self.legal = legal_bioes_transitions(self.states)
+            self.legal = bioes_legality(len(self.states) // 4)
 
         numbers = dict(zip(self.words, count()))
         self._recasings = [
