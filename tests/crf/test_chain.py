@@ -152,7 +152,7 @@ def test_many_states_are_exact_even_where_one_is_forced(n_labels, kind, scale):
     scores = scale * torch.randn(30, len(legal) - 1)
     scores[[11, 20], :-1] = -torch.inf  # The end of a span, wherever it may have begun.
     chain, bounds = Chain(crf.transitions().detach().numpy()), np.array([0, 30])
-    assert (kind == "linear") != bool(len(chain._tables.scores.full_rows))
+    assert (kind == "linear") != bool(len(chain._lattice.moves().full_rows))
     found = chain.posterior(scores.numpy(), bounds, count=True)
     path, (chosen, _) = chain.best_path(scores.numpy(), bounds, with_probabilities=True)
 

@@ -10,9 +10,7 @@ import pytest
 from tokenizers import Tokenizer
 
 import lettertag
-from lettertag import Document
 from lettertag.compiled import interpreted
-from lettertag.compiled.llvm.cache import KernelCache
 from lettertag.runtime import lstm
 from lettertag.runtime.decoder import Sentences
 from lettertag.runtime.model import Model
@@ -95,21 +93,17 @@ def test_an_index_finds_what_a_dictionary_would(size):
     assert found.tolist() == expected
 
 
-def test_a_second_process_compiles_nothing(model):
-    lettertag.load(model)
+def test_a_second_process_compiles_nothing_and_loading_opens_every_kernel(model):
+    lettertag.load(model), lettertag.load()
     program = f"""
-import lettertag, lettertag.compiled.llvm.pipeline as pipeline
+import lettertag
+from lettertag.compiled.llvm import cache, pipeline
 pipeline.optimise = None
-lettertag.load({str(model)!r})
+taggers = [lettertag.load(name, min_score=0.1) for name in ({str(model)!r}, "en-ner", "en-pos")]
+cache.KernelCache.load_overload = None
+texts = ["", "Oslo", "Dr. Ærø's café.\\n\\nIt is 青砚 in Oslo. Oslo!", "new " * 40_000]
+for tagger in taggers:
+    list(tagger.tag_many([*texts, lettertag.Document.from_words([["Oslo"], [], ["Oslo", "q7"]])]))
+    tagger.tag_words([{ODD_WORDS!a}, []])
 """
-    subprocess.run([sys.executable, "-c", program], check=True)
-
-
-def test_nothing_is_left_to_compile_after_loading(model, monkeypatch):
-    taggers, asked = [lettertag.load(name, min_score=0.1) for name in (model, "en-pos")], []
-    monkeypatch.setattr(KernelCache, "load_overload", lambda _, *given: asked.append(given))
-    texts = ["", "Oslo", "Dr. Ærø's café.\n\nIt is 青砚 in Oslo. Oslo!", "new " * 40_000]
-    for tagger in taggers:
-        list(tagger.tag_many([*texts, Document.from_words([["Oslo"], [], ["Oslo", "q7"]])]))
-        tagger.tag_words([ODD_WORDS, []])
-    assert not asked
+    subprocess.run([sys.executable, "-X", "utf8", "-c", program], check=True)

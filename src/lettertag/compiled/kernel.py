@@ -50,6 +50,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return run
 
 
+def plain(bundle: R) -> R:
+    """Named tuples as plain ones, which a kernel can only unpack, but which are quicker to pass."""
+    return tuple(map(plain, bundle)) if isinstance(bundle, tuple) else bundle  # type: ignore[return-value]
+
+
 def read_only(array: Array) -> Array:
     """As a saved model's arrays are. Numba would compile a kernel again for the other kind."""
     view = np.ascontiguousarray(array).view()

@@ -5,6 +5,7 @@ These functions say in NumPy what `llvm.lanes` says in vector instructions. Lane
 are added in the same order everywhere.
 """
 
+import math
 import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -76,16 +77,16 @@ def padded(width: int, lanes: int = LANES) -> int:
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Zeros that start on a cache line, so that no load straddles two."""
-    size = np.prod(shape, dtype=int) * np.dtype(dtype).itemsize
-    room = np.zeros(size + _BYTES, np.uint8)
+    """An empty array that starts on a cache line, so that no load straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(size + _BYTES, np.uint8)
     return room[-room.ctypes.data % _BYTES :][:size].view(dtype).reshape(shape)
 
 
 def widened(array: Array) -> Array:
     """An aligned copy in float32, whose rows are padded with zeros to whole registers."""
     copy = aligned((*array.shape[:-1], padded(array.shape[-1])), np.float32)
-    copy[..., : array.shape[-1]] = array
+    copy[..., : array.shape[-1]], copy[..., array.shape[-1] :] = array, 0
     return copy
 
 
@@ -93,16 +94,14 @@ class Scratch(threading.local, Generic[T]):
     """Arrays for a kernel to work in. Each thread has its own, and keeps them between calls.
 
     Args:
-        bundle: Makes one value of the arrays, such as a named tuple.
-        columns: Each array's width and type.
+        make: Gives them with room for a number of rows.
     """
 
-    def __init__(self, bundle: Callable[..., T], columns: list[tuple[int, DTypeLike]]) -> None:
-        self._bundle, self._columns, self._n_rows = bundle, columns, -1
+    def __init__(self, make: Callable[[int], T]) -> None:
+        self._make, self._n_rows = make, -1
 
     def at_least(self, n_rows: int) -> T:
         if self._n_rows < n_rows:
-            size = n_rows + n_rows // 4
-            arrays = [aligned((size, width), dtype) for width, dtype in self._columns]
-            self._arrays, self._n_rows = self._bundle(*arrays), size
+            size = int(n_rows + n_rows // 4)
+            self._arrays, self._n_rows = self._make(size), size
         return self._arrays

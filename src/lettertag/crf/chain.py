@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lettertag.arrays import Array
-from lettertag.compiled.lanes import DOUBLE_LANES, Scratch, padded
+from lettertag.compiled import plain
+from lettertag.compiled.lanes import DOUBLE_LANES, Scratch, aligned, padded
 from lettertag.crf.kernels import Findings, Tables, Work, search
 from lettertag.crf.moves import Lattice
 
@@ -49,15 +50,18 @@ class Chain:
 
     def __init__(self, transitions: Array) -> None:
         self._lattice = lattice = Lattice(transitions)
-        self._tables = Tables(
+        tables = Tables(
             lattice.columns,
             lattice.moves(),
             lattice.arrivals,
             lattice.moves(as_weights=True),
             lattice.moves(as_weights=True, backwards=True),
         )
+        self._tables = plain(tables)
         self._widths = len(lattice.columns), padded(len(lattice.columns))
-        self._room = Scratch(Work, [(lattice.width, np.float64)] * 3)
+        self._room = Scratch(
+            lambda n_words: plain(Work(*aligned((3, n_words, lattice.width), np.float64)))
+        )
 
     def best_path(self, scores: Array, bounds: Array, *, with_probabilities: bool) -> Decoded:
         path = np.empty(len(scores), np.int32)
@@ -89,4 +93,4 @@ class Chain:
         if len(scores) != bounds[-1] or scores.shape[1] not in self._widths:
             raise ValueError(f"scores of shape {scores.shape} do not fit the words and states")
         longest = len(scores) if len(bounds) < 3 else (bounds[1:] - bounds[:-1]).max()
-        return search(scores, bounds, self._tables, self._room.at_least(longest), findings)
+        return search(scores, bounds, self._tables, self._room.at_least(longest), (*findings,))

@@ -165,28 +165,30 @@ class Findings(NamedTuple):
     """For each of those, the expected uses of the moves, divided by their weights."""
 
 
-def _viterbi(tables: Tables, emitted: Array, best: Array, path: Array) -> None:
-    columns, width = tables.columns, best.shape[1]
-    for t in range(len(path)):
+def _best_ways(moves: Moves, length: int, emitted: Array, best: Array) -> None:
+    for t in range(length):
         if t:
-            _step(tables.scores, best[t - 1 :], best[t:], True)
-        for at in range(0, width, LANES):
-            way = load(best, t, at) if t else load(tables.scores.table, EDGE, at)
+            _step(moves, best[t - 1 :], best[t:], True)
+        for at in range(0, best.shape[1], LANES):
+            way = load(best, t, at) if t else load(moves[0], EDGE, at)
             store(best, t, at, way + load(emitted, t, at))
-    # Finding the one needed predecessor again is cheaper than storing them all.
-    following = width
+
+
+def _trace_back(arrivals: Array, columns: Array, best: Array, path: Array) -> None:
+    """Finding the one needed predecessor again is cheaper than storing them all."""
+    following = width = best.shape[1]
     for t in range(len(path) - 1, -1, -1):
         ways = spread(-np.inf)
         for at in range(0, width, LANES):
-            ways = maximum(ways, load(best, t, at) + load(tables.arrivals, following, at))
+            ways = maximum(ways, load(best, t, at) + load(arrivals, following, at))
         top, state = largest(ways), 0
         for state in range(len(columns)):
-            if best[t, columns[state]] + tables.arrivals[following, columns[state]] == top:
+            if best[t, columns[state]] + arrivals[following, columns[state]] == top:
                 break
         path[t], following = state, columns[state]
 
 
-def _forward(tables: Tables, length: int, emitted: Array, alpha: Array) -> float:
+def _forward(moves: Moves, length: int, emitted: Array, alpha: Array) -> float:
     """Turn `emitted` into weights, so scaled that each row of α sums to 1.
 
     Returns:
@@ -203,10 +205,10 @@ def _forward(tables: Tables, length: int, emitted: Array, alpha: Array) -> float
         log_scale += top
     for t in range(length):
         if t:
-            _step(tables.forwards, alpha[t - 1 :], alpha[t:], False)
+            _step(moves, alpha[t - 1 :], alpha[t:], False)
         sums = spread(0.0)
         for at in range(0, width, LANES):
-            way = load(alpha, t, at) if t else load(tables.forwards.table, EDGE, at)
+            way = load(alpha, t, at) if t else load(moves[0], EDGE, at)
             way = way * load(emitted, t, at)
             store(alpha, t, at, way)
             sums = sums + way
@@ -218,13 +220,13 @@ def _forward(tables: Tables, length: int, emitted: Array, alpha: Array) -> float
     return log_scale
 
 
-def _backward(tables: Tables, length: int, emitted: Array, alpha: Array, beta: Array) -> float:
+def _backward(moves: Moves, length: int, emitted: Array, alpha: Array, beta: Array) -> float:
     """Fill in β, so scaled that α β is a probability, and multiply `emitted` by it.
 
     Returns:
         The weight of ending the sentence.
     """
-    width, endings, sums = alpha.shape[1], tables.backwards.table, spread(0.0)
+    width, endings, sums = alpha.shape[1], moves[0], spread(0.0)
     for at in range(0, width, LANES):
         sums = sums + load(alpha, length - 1, at) * load(endings, EDGE, at)
     ending = total(sums)
@@ -234,20 +236,23 @@ def _backward(tables: Tables, length: int, emitted: Array, alpha: Array, beta: A
         for at in range(0, width, LANES):
             ahead = load(emitted, t, at) * load(beta, t, at)
             store(emitted, t, at, minimum(ahead, _HIGHEST_WEIGHT))
-        _step(tables.backwards, emitted[t:], beta[t - 1 :], False)
+        _step(moves, emitted[t:], beta[t - 1 :], False)
     return ending
 
 
 @kernel
-def search(scores: Array, bounds: Array, tables: Tables, work: Work, findings: Findings) -> float:
-    """Viterbi and forward-backward.
+def search(
+    scores: Array, bounds: Array, tables: Tables, work: Work, findings: tuple[Array, ...]
+) -> float:
+    """Viterbi and forward-backward, for the arrays of `Findings`.
 
     Returns:
         The summed log partition function, if marginals are wanted.
     """
     path, along_path, marginals, counted, counts = findings
     emitted, alpha, beta = work
-    columns, log_partition = tables.columns, 0.0
+    columns, moves, arrivals, forwards, backwards = tables
+    log_partition = 0.0
     for sentence in range(len(bounds) - 1):
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
         for t in range(length):
@@ -256,15 +261,16 @@ def search(scores: Array, bounds: Array, tables: Tables, work: Work, findings: F
             for state in range(len(columns)):
                 emitted[t, columns[state]] = scores[first + t, state]
         states = path[first : first + length]
-        _viterbi(tables, emitted, alpha, states)
+        _best_ways(moves, len(states), emitted, alpha)
+        _trace_back(arrivals, columns, alpha, states)
         if not length or not (len(marginals) or along_path.size):
             continue
-        log_partition += _forward(tables, length, emitted, alpha)
-        log_partition += math.log(_backward(tables, length, emitted, alpha, beta))
+        log_partition += _forward(forwards, length, emitted, alpha)
+        log_partition += math.log(_backward(backwards, length, emitted, alpha, beta))
         for t in range(length if along_path.size else 0):
             old, new = columns[states[t - 1]], columns[states[t]]
             along_path[0, first + t] = alpha[t, new] * beta[t, new]
-            move = math.exp(tables.arrivals[new, old])
+            move = math.exp(arrivals[new, old])
             along_path[1, first + t] = move * emitted[t, new] / beta[t - 1, old] if t else 1.0
         for t in range(length if len(marginals) else 0):
             for state in range(len(columns)):

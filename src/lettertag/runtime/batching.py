@@ -42,7 +42,7 @@ def grouped(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterato
 
 def runs(bounds: Array, limit: int) -> list[tuple[int, int]]:
     """Ranges of sentences, which hold some words, and more than `limit` only if one alone does."""
-    if 0 < bounds[-1] <= limit:
+    if 0 < bounds.item(-1) <= limit:
         return [(0, len(bounds) - 1)]
     cuts = [0]
     while (start := bounds[cuts[-1]]) < bounds[-1]:

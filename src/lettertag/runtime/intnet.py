@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lettertag.arrays import Array
-from lettertag.compiled import kernel
+from lettertag.compiled import kernel, plain
 from lettertag.compiled.lanes import (
     LANES,
     Scratch,
+    aligned,
     load,
     maximum,
     padded,
@@ -25,7 +26,7 @@ from lettertag.compiled.lanes import (
 from lettertag.compiled.matrices import multiply, packed
 from lettertag.runtime.config import Architecture
 
-_GROUP_CHARS = 72  # The features of so many stay in the nearest caches.
+_GROUP_CHARS = 72  # More than any word has. The features of so many stay in the nearest caches.
 _EPSILON = np.float32(1e-5)  # PyTorch's, in both kinds of normalisation.
 
 
@@ -61,28 +62,27 @@ class _Work(NamedTuple):
     projected: Array
 
 
-def _convolve_first(weights: _Weights, ids: Array, bounds: Array, features: Array) -> None:
-    n_ids, left = len(weights.first) // weights.n_taps, (weights.n_taps - 1) // 2
+def _convolve_first(taps: Array, n_taps: int, ids: Array, bounds: Array, features: Array) -> None:
+    n_ids, left = len(taps) // n_taps, (n_taps - 1) // 2
     for word in range(len(bounds) - 1):
         start, end = bounds[word], bounds[word + 1]
         for char in range(start, end):
-            for at in range(0, weights.first.shape[1], LANES):
+            for at in range(0, taps.shape[1], LANES):
                 sums = spread(np.float32(0))
-                for other in range(max(char - left, start), min(char - left + weights.n_taps, end)):
-                    sums = sums + load(
-                        weights.first, (other - char + left) * n_ids + ids[other], at
-                    )
+                for other in range(max(char - left, start), min(char - left + n_taps, end)):
+                    sums = sums + load(taps, (other - char + left) * n_ids + ids[other], at)
                 store(features, char - bounds[0], at, maximum(sums, 0.0))
 
 
 def _add_block(block: _Block, n_taps: int, bounds: Array, work: _Work) -> None:
+    norm, bottleneck, convolution = block
     features, normed, product, windows, _, _ = work
-    n_chars, in_width, narrow = bounds[-1] - bounds[0], block.norm.shape[1], len(block.bottleneck)
+    n_chars, in_width, narrow = bounds[-1] - bounds[0], norm.shape[1], len(bottleneck)
     for char in range(n_chars):
         for at in range(0, in_width, LANES):
-            scaled = load(features, char, at) * load(block.norm, 0, at) + load(block.norm, 1, at)
+            scaled = load(features, char, at) * load(norm, 0, at) + load(norm, 1, at)
             store(normed, char, at, maximum(scaled, 0.0))
-    multiply(normed, n_chars, block.bottleneck, product)
+    multiply(normed, n_chars, bottleneck, product)
     for word in range(len(bounds) - 1):
         start, end = bounds[word] - bounds[0], bounds[word + 1] - bounds[0]
         for char in range(start, end):
@@ -93,52 +93,54 @@ def _add_block(block: _Block, n_taps: int, bounds: Array, work: _Work) -> None:
                     if start <= other < end:
                         seen = maximum(load(product, other, at * LANES), 0.0)
                     store(windows, char, (tap * narrow + at) * LANES, seen)
-    multiply(windows, n_chars, block.convolution, product)
+    multiply(windows, n_chars, convolution, product)
     for char in range(n_chars):
-        for at in range(0, LANES * len(block.convolution), LANES):
+        for at in range(0, LANES * len(convolution), LANES):
             store(features, char, in_width + at, load(product, char, at))
 
 
-def _normalise(weights: _Weights, projected: Array, encoded: Array) -> None:
+def _normalise(norm: Array, width: np.float32, projected: Array, encoded: Array) -> None:
     """Add the projection's other part to `encoded`, and apply layer normalisation."""
     for word in range(len(encoded)):
         sums = squares = spread(np.float32(0))
         for at in range(0, encoded.shape[1], LANES):
             store(encoded, word, at, load(encoded, word, at) + load(projected, word, at))
             sums = sums + load(encoded, word, at)
-        mean = total(sums) / weights.width
+        mean = total(sums) / width
         for at in range(0, encoded.shape[1], LANES):
-            centred = (load(encoded, word, at) - mean) * load(weights.norm, 2, at)
+            centred = (load(encoded, word, at) - mean) * load(norm, 2, at)
             squares = squares + centred * centred
-        deviation = np.float32(math.sqrt(total(squares) / weights.width + _EPSILON))
+        deviation = np.float32(math.sqrt(total(squares) / width + _EPSILON))
         for at in range(0, encoded.shape[1], LANES):
-            scaled = (load(encoded, word, at) - mean) / deviation * load(weights.norm, 0, at)
-            store(encoded, word, at, scaled + load(weights.norm, 1, at))
+            scaled = (load(encoded, word, at) - mean) / deviation * load(norm, 0, at)
+            store(encoded, word, at, scaled + load(norm, 1, at))
 
 
 @kernel
 def _encode(
     weights: _Weights, ids: Array, bounds: Array, vectors: Array, work: _Work, encoded: Array
 ) -> None:
+    taps, n_taps, blocks, from_chars, from_vectors, norm, width = weights
+    features, _, _, _, pooled, projected = work
     first = 0
     while first < len(encoded):
         stop = first + 1
         while stop < len(encoded) and bounds[stop + 1] - bounds[first] <= _GROUP_CHARS:
             stop += 1
         group = bounds[first : stop + 1]
-        _convolve_first(weights, ids, group, work.features)
-        for block in weights.blocks:
-            _add_block(block, weights.n_taps, group, work)
+        _convolve_first(taps, n_taps, ids, group, features)
+        for block in blocks:
+            _add_block(block, n_taps, group, work)
         for word in range(first, stop):
-            for at in range(0, work.features.shape[1], LANES):
+            for at in range(0, features.shape[1], LANES):
                 tops = spread(np.float32(-np.inf))
                 for char in range(bounds[word], bounds[word + 1]):
-                    tops = maximum(tops, load(work.features, char - bounds[first], at))
-                store(work.pooled, word, at, tops)
+                    tops = maximum(tops, load(features, char - bounds[first], at))
+                store(pooled, word, at, tops)
         first = stop
-    multiply(work.pooled, len(encoded), weights.from_chars, work.projected)
-    multiply(vectors, len(encoded), weights.from_vectors, encoded)
-    _normalise(weights, work.projected, encoded)
+    multiply(pooled, len(encoded), from_chars, projected)
+    multiply(vectors, len(encoded), from_vectors, encoded)
+    _normalise(norm, width, projected, encoded)
 
 
 def _numbers(tensors: dict[str, Array], pattern: str) -> list[int]:
@@ -201,7 +203,7 @@ class CompiledIntNet:
         bias = tensors["projection.1.bias"]
         last = [tensors["projection.2.weight"], tensors["projection.2.bias"], np.ones(len(bias))]
         self.width = len(bias)
-        self._weights = _Weights(
+        weights = _Weights(
             widened(by_tap.reshape(n_taps * n_ids, len(first))),
             n_taps,
             tuple(blocks),
@@ -210,15 +212,24 @@ class CompiledIntNet:
             widened(np.stack(last)),
             np.float32(len(bias)),
         )
+        self._weights = plain(weights)
         n_features = sum(map(padded, widths))
         narrow = LANES * max(len(block.bottleneck) for block in blocks)
         product = max(narrow, *map(padded, widths))
-        sizes = n_features, n_features, product, n_taps * narrow, n_features, padded(self.width)
-        self._room = Scratch(_Work, [(size, np.float32) for size in sizes])
+        by_char = [
+            (_GROUP_CHARS, size) for size in (n_features, n_features, product, n_taps * narrow)
+        ]
+        by_word = n_features, padded(self.width)
+
+        def work(n_words: int) -> _Work:
+            shapes = by_char + [(n_words, size) for size in by_word]
+            return plain(_Work(*(aligned(shape, np.float32) for shape in shapes)))
+
+        self._room = Scratch(work)
 
     def __call__(self, ids: Array, bounds: Array, vectors: Array) -> Array:
         """Takes the words' characters end to end, where each word starts, and their vectors."""
         encoded = np.empty((len(vectors), padded(self.width)), np.float32)
-        work = self._room.at_least(max(len(vectors), _GROUP_CHARS))
+        work = self._room.at_least(len(vectors))
         _encode(self._weights, ids, bounds, vectors, work, encoded)
         return encoded[:, : self.width]

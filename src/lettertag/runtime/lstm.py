@@ -4,16 +4,18 @@ All scales are fixed when the model is saved, so a sentence's scores do not depe
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from lettertag.arrays import Array
-from lettertag.compiled import kernel
+from lettertag.compiled import kernel, plain
 from lettertag.compiled.lanes import (
     LANES,
     Lanes,
     Scratch,
+    aligned,
     load,
     maximum,
     minimum,
@@ -119,6 +121,21 @@ class _Work(NamedTuple):
     rows: Array
     """Each word's row in `projected`."""
 
+    @classmethod
+    def of(cls, in_width: int, width: int, n_columns: int, n_words: int) -> "_Work":
+        work = cls(
+            inputs=aligned((n_words, in_width), np.uint8),
+            projected=aligned((n_words, 4 * width), np.float32),
+            hidden=aligned((n_words, 2 * width), np.uint8),
+            states=aligned((_SLOTS, width), np.uint8),
+            cells=aligned((_SLOTS, width), np.float32),
+            gates=aligned((_SLOTS, 4 * width), np.float32),
+            corrections=aligned((_SLOTS, n_columns), np.float32),
+            places=np.empty((_SLOTS, 2), np.int64),
+            rows=np.empty(n_words, np.int32),
+        )
+        return plain(work)
+
 
 def _recur(matrix: Array, bounds: Array, direction: int, work: _Work) -> None:
     """Read a stretch of sentences one way. A finished sentence's slot takes the next one."""
@@ -140,7 +157,7 @@ def _recur(matrix: Array, bounds: Array, direction: int, work: _Work) -> None:
         n_kept = 0
         for slot in range(n_busy):
             word, end = places[slot, 0], places[slot, 1]
-            row, coming = rows[word, 0], rows[places[min(slot + 2, n_busy - 1), 0], 0]
+            row, coming = rows[word], rows[places[min(slot + 2, n_busy - 1), 0]]
             for unit in range(0, width, LANES):
                 at = 4 * unit
                 for gate in range(4):
@@ -174,28 +191,29 @@ def _score(
     scores: Array,
 ) -> None:
     """Score a stretch of sentences. `row_of_id` is all 0, before and after."""
+    inputs, projected, hidden, _, _, _, corrections, _, rows = work
     first, n_words, n_distinct = bounds[0], bounds[-1] - bounds[0], 0
     for word in range(n_words):
         number = word_ids[first + word]
         if not row_of_id[number]:
             for at in range(0, codes.shape[1], LANES):
-                store(work.inputs, n_distinct, at, load(codes, number, at) + ZERO)
+                store(inputs, n_distinct, at, load(codes, number, at) + ZERO)
             n_distinct += 1
             row_of_id[number] = n_distinct
-        work.rows[word, 0] = row_of_id[number] - 1
+        rows[word] = row_of_id[number] - 1
     for word in range(n_words):
         row_of_id[word_ids[first + word]] = 0
     for direction in range(2):
-        multiply(work.inputs, n_distinct, matrices[direction], work.projected)
+        multiply(inputs, n_distinct, matrices[direction], projected)
         _recur(matrices[2 + direction], bounds, direction, work)
     for start in range(0, n_words, _SLOTS):
-        states, n_rows = work.hidden[start:], min(n_words - start, _SLOTS)
+        states, n_rows = hidden[start:], min(n_words - start, _SLOTS)
         multiply(states, n_rows, matrices[4], scores[first + start :])
-        multiply(states, n_rows, matrices[5], work.corrections)
+        multiply(states, n_rows, matrices[5], corrections)
         for row in range(n_rows):
             word = first + start + row
             for at in range(0, scores.shape[1], LANES):
-                store(scores, word, at, load(scores, word, at) + load(work.corrections, row, at))
+                store(scores, word, at, load(scores, word, at) + load(corrections, row, at))
 
 
 class Int8Lstm:
@@ -209,30 +227,18 @@ class Int8Lstm:
         if [layer.codes.shape for layer in (*layers, output, weights.output_rest)] != shapes:
             raise ValueError("the layers of the BiLSTM differ in width")  # No kernel would notice.
         self._matrices = (*map(_by_register, layers), output.packed(), weights.output_rest.packed())
-        self._room = Scratch(
-            _Work,
-            [
-                (self._in_width, np.uint8),
-                (4 * width, np.float32),
-                (2 * width, np.uint8),
-                (width, np.uint8),
-                (width, np.float32),
-                (4 * width, np.float32),
-                (padded(len(output.codes)), np.float32),
-                (2, np.int64),
-                (1, np.int32),
-            ],
-        )
+        self._n_columns = padded(len(output.codes))
+        self._room = Scratch(partial(_Work.of, self._in_width, width, self._n_columns))
 
     def __call__(self, codes: Array, word_ids: Array, bounds: Array) -> Array:
-        """A `Network.score`, for words that are encoded in int8."""
+        """A `Netscore`, for words that are encoded in int8."""
         if codes.shape[1] != self._in_width:
             narrow, codes = codes, np.zeros((len(codes), self._in_width), np.int8)
             codes[:, : narrow.shape[1]] = narrow
-        scores = np.empty((len(word_ids), LANES * len(self._matrices[-1])), np.float32)
+        scores = np.empty((len(word_ids), self._n_columns), np.float32)
         row_of_id = np.zeros(len(codes), np.int32)
         for first, stop in runs(bounds, _STRETCH_WORDS):
-            work = self._room.at_least(max(bounds[stop] - bounds[first], _SLOTS))
             stretch = bounds[first : stop + 1]
+            work = self._room.at_least(stretch.item(-1) - stretch.item(0))
             _score(self._matrices, codes, word_ids, stretch, work, row_of_id, scores)
         return scores

@@ -1,21 +1,24 @@
 """Vectors for any word in any language, from an encoder's table of word pieces."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, chain
-from typing import Annotated, Any, Literal
+from itertools import accumulate
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
 from lettertag.arrays import Array
+from lettertag.compiled import kernel, plain
 from lettertag.runtime.config import CaseFallback
 from lettertag.runtime.spelling import LONGEST_WORD, both_ends
 from lettertag.runtime.vectors import VectorRows
+from lettertag.text.scanning import code_points
 
-_ASCII_PARTS = re.compile(r"[A-Za-z0-9]+|\S")
+_BRACKET = ord("[")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -56,29 +59,82 @@ class _BertTokenizer(msgspec.Struct):
     model: _WordPieceModel
 
 
-class _WordPieces:
-    """BERT's pieces for ASCII words, which the library takes several times as long to find."""
+class _SortedPieces(NamedTuple):
+    """A vocabulary in alphabetical order."""
 
-    def __init__(self, tokenizer: _BertTokenizer) -> None:
-        self._lowers, self._first = tokenizer.normalizer.lowercase, tokenizer.model.vocab
-        self._later = {piece[2:]: n for piece, n in self._first.items() if piece[:2] == "##"}
+    letters: Array
+    """A column for each piece, with zeros after its end."""
+    rows: Array
+    first_later: int
+    stop_later: int
+    """The range of those that continue a word, and so begin with `##`."""
+    is_uncased: bool
 
-    def split(self, word: str) -> list[int]:
-        """Gives none for a word that is left to the library."""
-        if not word.isascii() or "[" in word or not word.isprintable():
-            return []
-        ids = []
-        word = word.lower() if self._lowers else word
-        for rest in [word] if word.isalnum() else _ASCII_PARTS.findall(word):
-            known = self._first
-            while rest:
-                piece = rest
-                while piece not in known:
-                    if not (piece := piece[:-1]):
-                        return []
-                ids.append(known[piece])
-                rest, known = rest[len(piece) :], self._later
-        return ids
+    @classmethod
+    def of(cls, bert: _BertTokenizer) -> "_SortedPieces":
+        numbers = bert.model.vocab
+        pieces = sorted(filter(str.isascii, numbers))
+        spelt = np.array(pieces, f"S{max(map(len, pieces)) + 1}")
+        letters = spelt.view(np.uint8).reshape(len(pieces), -1).T.copy()
+        rows = np.fromiter(map(numbers.__getitem__, pieces), np.int32, len(pieces)) + 1
+        return cls(
+            letters,
+            rows,
+            bisect_left(pieces, "##"),
+            bisect_left(pieces, "#$"),
+            bert.normalizer.lowercase,
+        )
+
+
+def _first_from(letters: Array, low: int, high: int, code: int) -> int:
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if letters[middle] < code else (low, middle)
+    return low
+
+
+def _is_alphanumeric(code: int) -> bool:
+    return (48 <= code <= 57) or (97 <= code | 32 <= 122)
+
+
+@kernel
+def _split(pieces: _SortedPieces, codes: Array, ends: Array, rows: Array, bounds: Array) -> int:
+    """BERT's pieces for words of ASCII, which the library takes several times as long to find.
+
+    Returns:
+        How many words got none, and are left to the library.
+    """
+    letters, piece_rows, first_later, stop_later, is_uncased = pieces
+    n_rows = n_left = bounds[0] = 0
+    for word in range(1, len(ends)):
+        at = start = ends[word - 1]
+        while at < ends[word]:
+            low, high, depth, stop = 0, len(piece_rows), 0, at
+            if at > start and _is_alphanumeric(codes[at - 1]) and _is_alphanumeric(codes[at]):
+                low, high, depth = first_later, stop_later, 2
+            # The longest piece wins. A mark stands alone, and `[` may begin a special piece.
+            for place in range(at, ends[word] if _is_alphanumeric(codes[at]) else at + 1):
+                code = codes[place]
+                if (
+                    not 32 < code < 127
+                    or code == _BRACKET
+                    or (place > at and not _is_alphanumeric(code))
+                ):
+                    break
+                code += 32 * (is_uncased and 65 <= code <= 90)
+                low = _first_from(letters[depth], low, high, code)
+                high = _first_from(letters[depth], low, high, code + 1)
+                if low == high:
+                    break
+                depth += 1
+                if not letters[depth, low]:
+                    rows[n_rows], stop = piece_rows[low], place + 1
+            if stop == at:
+                n_rows, n_left = bounds[word - 1], n_left + 1
+                break
+            n_rows, at = n_rows + 1, stop
+        bounds[word] = n_rows
+    return n_left
 
 
 @dataclass(frozen=True)
@@ -96,20 +152,30 @@ class PieceVectors:
         return Tokenizer.from_buffer(self.tokenizer.tobytes())
 
     @cached_property
-    def _word_pieces(self) -> "_WordPieces | None":
+    def _bert(self) -> _SortedPieces | None:
+        """None for a tokenizer of another kind."""
         try:
-            return _WordPieces(msgspec.json.decode(self.tokenizer.data, type=_BertTokenizer))
-        except msgspec.ValidationError:  # Of another kind.
+            bert = msgspec.json.decode(self.tokenizer.data, type=_BertTokenizer)
+        except msgspec.ValidationError:
             return None
+        return plain(_SortedPieces.of(bert))
 
     def look_up(self, words: Sequence[str], _: CaseFallback) -> Array:
-        ends, shortcut = both_ends(words), self._word_pieces
-        pieces = list(map(shortcut.split, ends)) if shortcut else [[] for _ in words]
-        if others := [place for place, ids in enumerate(pieces) if not ids]:
-            given = for_tokenizer([ends[place] for place in others])
-            found = self._library.encode(given, is_pretokenized=True, add_special_tokens=False)
-            for number, piece in zip(found.word_ids, found.ids, strict=True):
-                pieces[others[number]].append(piece)
-        bounds = np.array([0, *accumulate(map(len, pieces))])
-        ids = np.fromiter(chain.from_iterable(pieces), np.int32, bounds[-1])
-        return self.rows.means(ids + 1, bounds)
+        if self._bert is None:
+            return self._by_library(words)
+        shown = both_ends(words)
+        codes, ends = code_points("".join(shown)), np.array([0, *accumulate(map(len, shown))])
+        rows, bounds = np.empty(len(codes), np.int32), np.empty_like(ends)
+        n_left = _split(self._bert, codes, ends, rows, bounds)
+        means = self.rows.means(rows, bounds)
+        if n_left:
+            left = np.flatnonzero(bounds[1:] == bounds[:-1])
+            means[left] = self._by_library([words[place] for place in left.tolist()])
+        return means
+
+    def _by_library(self, words: Sequence[str]) -> Array:
+        pieces = self._library.encode(
+            for_tokenizer(words), is_pretokenized=True, add_special_tokens=False
+        )
+        bounds = np.searchsorted(pieces.word_ids, np.arange(len(words) + 1))
+        return self.rows.means(np.array(pieces.ids, np.int32) + 1, bounds)

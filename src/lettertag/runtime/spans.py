@@ -11,6 +11,7 @@ from lettertag.crf import Decoded
 from lettertag.runtime.config import SUREST, ModelConfig
 from lettertag.text.schemes import OUTSIDE, parse_tag, spell_tag
 
+_SCORE_STEPS = 100_000
 _LABEL, _LEAVES_OPEN, _CONTINUES = range(3)
 """The rows of a table of states. O has the label -1."""
 
@@ -26,18 +27,14 @@ class Labelled(NamedTuple):
 
 @kernel
 def _read(
-    decoded: Decoded,
-    bounds: Array,
-    roles: Array,
-    settings: Array,
-    tags: Array,
-    spans: Array,
-    scores: Array,
+    states: Array, probabilities: Array, bounds: Array, roles: Array, settings: Array, found: Array
 ) -> int:
-    """`schemes.decode` on arrays: an orphan `I-` opens a span here too."""
-    states, probabilities = decoded
+    """`schemes.decode` on arrays: an orphan `I-` opens a span here too.
+
+    `found` gets each word's tag, and then four numbers for each span. Returns how much is filled.
+    """
     slope, intercept, min_score = settings[0], settings[1], settings[2]
-    n_spans = word = 0
+    word, at = 0, len(states)
     for sentence in range(1, len(bounds)):
         while word < bounds[sentence]:
             first, label = word, roles[_LABEL, states[word]]
@@ -55,14 +52,19 @@ def _read(
                     chance *= probabilities[1, later]
                 chance = min(max(chance, 1 - SUREST), SUREST)
                 odds_against = math.exp(slope * math.log(1 / chance - 1) - intercept)
-                scores[n_spans] = np.rint(1e5 / (1 + odds_against)) / 1e5
-                if scores[n_spans] < min_score:
+                score = np.rint(_SCORE_STEPS / (1 + odds_against))
+                if score / _SCORE_STEPS < min_score:
                     continue
-                spans[n_spans, 0], spans[n_spans, 1], spans[n_spans, 2] = first, word - 1, label
-                n_spans += 1
+                found[at], found[at + 1], found[at + 2], found[at + 3] = (
+                    first,
+                    word - 1,
+                    label,
+                    score,
+                )
+                at += 4
             for inside in range(first, word if label >= 0 else first):
-                tags[inside] = 2 * label + (1 if inside == first else 2)
-    return n_spans
+                found[inside] = 2 * label + (1 if inside == first else 2)
+    return at
 
 
 class SpanReader:
@@ -81,9 +83,14 @@ class SpanReader:
         """Without probabilities, it finds the tags alone."""
         if not self._has_spans:
             return Labelled(decoded.states, [])
-        tags, room = np.zeros(len(decoded.states), np.int32), decoded.probabilities.shape[1]
-        spans, scores = np.empty((room, 3), np.int32), np.empty(room)
-        n_spans = _read(decoded, bounds, self._roles, self._settings, tags, spans, scores)
-        firsts, lasts, numbers = spans[:n_spans].T.tolist()
-        labels = map(self.labels.__getitem__, numbers)
-        return Labelled(tags, list(zip(firsts, lasts, labels, scores.data, strict=False)))
+        n_words, labels = len(decoded.states), self.labels
+        found = np.zeros(5 * n_words, np.int32)
+        numbers = iter(
+            found.data[n_words : _read(*decoded, bounds, self._roles, self._settings, found)]
+        )
+        spans = zip(numbers, numbers, numbers, numbers, strict=True)
+        return Labelled(
+            self._tags,
+            found[:n_words],
+            [(a, b, labels[n], s / _SCORE_STEPS) for a, b, n, s in spans],
+        )

@@ -74,8 +74,8 @@ class WordTable:
         """Shape (n_words, width), in the type of the stored rows."""
         rows = self._stored.index.find(words)
         codes = self._stored.rows.take(rows, axis=0)
-        if len(missing := (rows < 0).nonzero()[0]):
-            codes[missing] = self._compute([words[place] for place in missing.tolist()])
+        if missing := [place for place, row in enumerate(rows.data) if row < 0]:
+            codes[missing] = self._compute([words[place] for place in missing])
         return codes
 
     def _compute(self, words: list[str]) -> Array:

@@ -7,13 +7,14 @@ which chunks are plain.
 
 import re
 import secrets
+from codecs import utf_32_le_encode
 from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from lettertag.arrays import Array
-from lettertag.compiled import kernel
+from lettertag.compiled import kernel, plain
 from lettertag.text.conventions import Conventions
 from lettertag.text.sentences import STOPS
 from lettertag.text.words import WordSplitter, plain_form
@@ -22,6 +23,7 @@ _SPACE, _LETTER, _DIGIT, _OPENING, _CLOSING, _FINAL, _HYPHEN, _APOSTROPHE, _STOP
     1 << bit for bit in range(9)
 )
 """What a character can be. Several of these may hold."""
+_CODE_POINT = np.dtype("<i4")
 _LAST_LISTED = 0xFFFF
 _LAST_LETTER = 0x52F  # Latin, Greek and Cyrillic.
 _SPACES = "".join(map(chr, range(33))) + "\x85\xa0\u2028\u2029"
@@ -30,7 +32,7 @@ _SEED = secrets.randbits(29) | 1 << 29 | 1  # So that no text can be made to col
 
 
 def code_points(text: str) -> Array:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4")
+    return np.frombuffer(utf_32_le_encode(text, "surrogatepass")[0], _CODE_POINT)
 
 
 def _mixed(digest: int, code: int) -> int:
@@ -84,7 +86,7 @@ class Shortcut(NamedTuple):
         doubtful = np.zeros(_LAST_LISTED + 1, np.bool_)
         for beginning in re.findall(r"^[^\W_]++.?", plain_form("\n".join(named)), re.MULTILINE):
             doubtful[reduce(_mixed, map(ord, beginning), 0)] = True
-        return cls(kinds, forms, doubtful)
+        return plain(cls(kinds, forms, doubtful))
 
 
 def _kind(codes: Array, at: int, kinds: Array) -> int:
@@ -144,9 +146,10 @@ def scan(codes: Array, shortcut: Shortcut, pieces: Array, found: Array) -> tuple
         How much of the first, the third and the fourth row is filled.
     """
     starts, ends, stops, listed = found[0], found[1], found[2], found[3]
+    kinds, _, _ = shortcut
     at = n_words = n_stops = n_listed = piece = 0
     while at < len(codes):
-        if _kind(codes, at, shortcut.kinds) == _SPACE:
+        if _kind(codes, at, kinds) == _SPACE:
             at += 1
             continue
         n_now = _split_plainly(codes, at, shortcut, ends, n_words)
@@ -156,13 +159,13 @@ def scan(codes: Array, shortcut: Shortcut, pieces: Array, found: Array) -> tuple
             n_words = n_now
         else:
             start = at
-            while _kind(codes, at, shortcut.kinds) != _SPACE:
+            while _kind(codes, at, kinds) != _SPACE:
                 at += 1
             if not len(pieces):
                 listed[n_listed], listed[n_listed + 1] = start, at
                 n_listed += 2
                 continue
-            for _ in range(pieces[piece]):
+            for _word in range(pieces[piece]):
                 starts[n_words], ends[n_words] = (
                     start + pieces[piece + 1],
                     start + pieces[piece + 2],
@@ -172,7 +175,7 @@ def scan(codes: Array, shortcut: Shortcut, pieces: Array, found: Array) -> tuple
             piece += 1
     for word in range(n_words):
         stops[n_stops] = word
-        n_stops += _kind(codes, ends[word] - 1, shortcut.kinds) // _STOP
+        n_stops += _kind(codes, ends[word] - 1, kinds) // _STOP
     return n_words, n_stops, n_listed
 
 

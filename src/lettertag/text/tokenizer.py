@@ -114,14 +114,14 @@ class Tokenizer:
         codes = code_points(joined)
         places, stops = self._find_words(joined, codes)
         offsets = list(accumulate([len(text) + 1 for text in texts], initial=0))
-        paragraphs = first_words = places[0].searchsorted(offsets).tolist()
+        starts, ends = places[0].data, places[1].data
+        paragraphs = first_words = [bisect_left(starts, offset) for offset in offsets]
         if has_lines(joined):
             breaks = np.concatenate(
                 [(codes == ord(c)).nonzero()[0] for c in LINE_ENDS if c in joined]
             )
             paragraphs = sorted(first_words + places[0].searchsorted(breaks).tolist())
-        ends = sentence_ends(joined, places[0].data, places[1].data, stops, paragraphs)
-        bounds = sorted({*paragraphs, *ends})
+        bounds = sorted({*paragraphs, *sentence_ends(joined, starts, ends, stops, paragraphs)})
         return Layout(joined, shown, places, bounds, offsets, first_words), codes
 
     def _find_words(self, text: str, codes: Array) -> tuple[Array, list[int]]:

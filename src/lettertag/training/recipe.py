@@ -57,6 +57,7 @@ class Regularisation(_Part, frozen=True):
     language_model_weight: Amount = 0.03
     cosine_weight: Amount = 1.0
     per_token: bool = False
+    full_matrix_labels: Count = 12
 
 
 class Optimisation(_Part, frozen=True):

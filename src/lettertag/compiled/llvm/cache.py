@@ -40,7 +40,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):
-            return self._files(signature, context).load_overload(signature, context)
+            # The public method first imports all that Numba can compile, SciPy included.
+            return self._files(signature, context)._load_overload(signature, context)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
