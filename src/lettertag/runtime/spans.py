@@ -90,7 +90,6 @@ class SpanReader:
         )
         spans = zip(numbers, numbers, numbers, numbers, strict=True)
         return Labelled(
-            self._tags,
             found[:n_words],
             [(a, b, labels[n], s / _SCORE_STEPS) for a, b, n, s in spans],
         )
