@@ -112,6 +112,7 @@ def test_nested_labels_within_the_text(file):
         "Use <b>bold</b> and <code>code</code> here.\n",
         "Use <B>bold</B> and <STRONG>more</STRONG> here.\n",
         "See [the docs](docs/a.md) and [this](here).\n",
+        "* Fixed [#1](https://a.org/1) and [it](LICENSE)\n" * 20,
         "Dear {{name}}, your {{order:id}} is late.\n",
         "<person>\n<name>Ada</name>\n<city>Oslo</city>\n</person>\n",
         "[INFO started] on port 80\n[WARN slow disk] at night\n",

@@ -47,9 +47,11 @@ _TYPED_ELEMENTS = _Markup(
     other=_WRAPPERS,
 )
 _RASA_LABEL = (
-    r"\((?:([^:()]{1,200}+)(?::[^()]{0,200}+)?)\)|(\{[^{}]{1,500}+\}|\[\{[^][]{1,500}\}\])"
+    r"\((?:([^:()]{1,200}+)(?::(?!//)[^()]{0,200}+)?)\)|(\{[^{}]{1,500}+\}|\[\{[^][]{1,500}\}\])"
 )
-_LINKS = _Markup(r"\[(?=[^][]++\](?:\([^()]{1,400}+\)|\[?\{))", rf"\](?:{_RASA_LABEL})")
+_LINKS = _Markup(
+    r"\[(?=[^][]++\](?:\((?![a-z]++://)[^()]{1,400}+\)|\[?\{))", rf"\](?:{_RASA_LABEL})"
+)
 _BRACKETS = _Markup(r"\[([A-Z][A-Z_-]{1,60}+) ", r" ?\]")  # Logs look like this too.
 _MARKUPS = (
     _SGML,
@@ -125,7 +127,11 @@ def _are_labels(labels: Counter[str], markup: _Markup) -> bool:
         return False
     if tag_kinds.has_entity_names(labels) or markup == _TYPED_ELEMENTS:
         return True
-    if markup == _BRACKETS or min(map(len, labels)) < 3 or _HTML & set(map(str.lower, labels)):
+    if (
+        markup in (_BRACKETS, _LINKS)
+        or min(map(len, labels)) < 3
+        or _HTML & set(map(str.lower, labels))
+    ):
         return False
     return labels.total() >= 3 * len(labels) + 7 or all(map(str.isupper, labels))
 

@@ -89,8 +89,11 @@ class Sample:
     def tags_in(self, column: int) -> Counter[str]:
         """The cells of a column, but for those that say that nothing is known."""
         if column not in self._tags:
-            cells = (row[column] for row in self.rows if len(row) > max(column, 1))
-            self._tags[column] = Counter(cell for cell in cells if cell not in _NO_LABEL)
+            least = max(column, 1)
+            counts = Counter([row[column] for row in self.rows if len(row) > least])
+            for blank in _NO_LABEL:
+                del counts[blank]
+            self._tags[column] = counts
         return self._tags[column]
 
     def has_span_tags(self, column: int) -> bool:
@@ -108,7 +111,7 @@ class Sample:
         """Whether the first column counts the words of each sentence."""
         if self.width < 2 or (self.width == 2 and self.has_span_tags(-1)):
             return False
-        if 2 * sum(row[0][:1] in _DIGITS for row in self.rows) < len(self.rows):
+        if not any(row[0][:1] in _DIGITS for row in self.rows[:5]):
             return False
         counting = 0
         for rows in self.sentences:
@@ -194,7 +197,7 @@ class Sample:
         ]
         if any(map(self._spells_spans, [-1, *others] if self.width > word + 1 else others)):
             return self.tabs or (self.width <= 20 and regular > 0.5)
-        if regular <= 0.7 or suffix in _PROSE_SUFFIXES:
+        if regular <= 0.7 or (self.width > 20 and not self.tabs) or suffix in _PROSE_SUFFIXES:
             return False
         is_stated = bool(options.labels or options.tag_kind or options.tag_column)
         if self.has_markers or self.header or (is_stated and self.width > 1):
@@ -223,13 +226,18 @@ class Sample:
             return False
         if not self.has_span_tags(column) or any(" O" in tag for tag in tags):
             return False
-        if any(map(_SURE_SPAN_TAG.fullmatch, tags)):
+        labels = {tag[2:] for tag in tags if _SURE_SPAN_TAG.fullmatch(tag)}
+        is_last = column in (-1, self.width - 1)
+        if not self.tabs and len(self.rows) < 3 and not (is_last and OUTSIDE in tags):
+            return tag_kinds.has_entity_names(labels)  # A line or two of prose may have E-MAIL.
+        if labels:
             return True
         roles = {
             parts[0] for parts in map(parse_tag, tags) if parts and parts[1][:1] not in _DIGITS
         }
         if OUTSIDE in roles:
-            return (self.tabs or len(self.rows) > 1) and tag_kinds.has_prefixes(tags)
+            is_regular = self.tabs or len(self._full_rows) > max(1, 0.7 * len(self.rows))
+            return is_regular and tag_kinds.has_prefixes(tags)
         return {"B", "I"} <= roles or {"B", "E"} <= roles
 
     def _is_as_we_write(self) -> bool:
@@ -289,7 +297,7 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
     if options.word_column is None and sample.has_labelled_spans(word):
         raise source.error(None, f"column {word + 1} holds tags, not words. Give --word-column.")
     if choice is None and isinstance(tag, int) and not options.ignore_labels:
-        if any(map(sample.has_brackets, range(word + 1, min(width, 20)))):
+        if not conllu and any(map(sample.has_brackets, range(word + 1, min(width, 20)))):
             raise source.error(
                 None,
                 "spans in brackets, like (PERSON* ... *) in CoNLL-2012, are not read. "

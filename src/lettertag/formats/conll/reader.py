@@ -24,6 +24,7 @@ from lettertag.text.sentence import Sentence
 
 _MOST_LINES = MAX_DOCUMENT_CHARS // 2
 _EMPTY_LINE = re.compile(r"\n[ \t]*+\n")
+_CHARS_A_COLUMN = 110_000  # So that a piece's arrays stay in the processor's cache.
 _HASHTAG = re.compile(r"#\w++")
 _COMMENTS = re.compile(r"\n*+(?:#.*+\n*+)++")  # They may prove to end the file.
 _NO_WORD = re.compile(r"[0-9]++[-.][0-9]++")  # CoNLL-U's multiword tokens and empty nodes
@@ -71,8 +72,12 @@ class _Parser:
         number, source = 1, self._source
         is_pipe, each_alone = not source.path.is_file(), source.options.documents == "line"
         for text, unfinished in self._whole_blocks():
-            if text:
-                number += yield from self._parse(text, number)
+            start = 0
+            while start < len(text):
+                end = text.find("\n\n", start + _CHARS_A_COLUMN * self.layout.width) + 2
+                end = end if end > 1 else len(text)
+                number += yield from self._parse(text[start:end], number)
+                start = end
             is_complete = each_alone or self._starts_document or not self._has_documents
             if is_pipe and is_complete and not _COMMENTS.fullmatch(self._leading + unfinished):
                 self._last = None
