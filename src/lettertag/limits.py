@@ -4,7 +4,9 @@ MAX_DOCUMENT_CHARS = 10_000_000
 MAX_RECORD_CHARS = 100_000_000
 """One line or JSON record of a file, which holds a document with its escapes and labels."""
 MAX_WHOLE_BYTES = 500_000_000
-"""A file that must be unpacked into memory: a DocBin, or Parquet through gzip or a pipe."""
+"""What must be unpacked into memory: a DocBin, a workbook, or Parquet through gzip or a pipe."""
+MAX_PYTHON_CHARS = 10_000_000
+"""Data written as Python, whose syntax tree takes about a hundred times its size."""
 MAX_DISTINCT_TAGS = 1_000
 MAX_REQUEST_BYTES = 10_000_000
 MAX_REQUEST_TEXTS = 100_000

@@ -69,6 +69,20 @@ def test_corpus_counts(shared, name):
     assert (n_sentences, n_words, n_spans) == COUNTS[name]
 
 
+@pytest.mark.parametrize(
+    ("name", "n_documents", "n_spans"),
+    [
+        ("tab/dev.jsonl", 72, 3334),
+        ("presidio-synth/synth_dataset_v2.json", 1500, 2863),
+        ("re-docred/dev.json", 500, 13153),
+        ("genia-nested-yan/test.jsonl", 1732, 5119),
+    ],
+)
+def test_corpora_of_records_need_no_option(shared, name, n_documents, n_spans):
+    documents = list(lettertag.read(shared / "corpora" / f"{name}.gz"))
+    assert (len(documents), sum(len(d.marks) for d in documents)) == (n_documents, n_spans)
+
+
 def test_biocreative_counts(shared):
     documents = list(lettertag.read(shared / "corpora/bc2gm/official/GENE.eval.gz"))
     assert len(documents) == 5000
@@ -106,29 +120,14 @@ def test_reading_cases(shared, subtests):
             assert_read_as_expected(path, expected)
 
 
-READ_SO_FAR = (
-    "columns_i",
-    "columns_n",
-    "columns_p",
-    "columns_s",
-    "conllu",
-    "bioc",
-    "inline",
-    "pubtator",
-    "rasa",
-    "seq",
-    "web",
-    "word",
-    "columns_o",
-)
-
-
 def test_found_cases(shared, subtests, cli):
     for name, path, expected in cases(shared / "cases/found"):
-        if not name.startswith(READ_SO_FAR):
-            continue
         with subtests.test(name):
-            status, _, message = cli("check", path)
+            options = expected.get("options", {}).items()
+            flags = (
+                f"--{k.replace('_', '-')}={','.join(v) if k == 'labels' else v}" for k, v in options
+            )
+            status, _, message = cli("check", path, *flags)
             may_refuse = expected.pop("or_check_refuses", False)
             if expected.get("check_refuses") or (may_refuse and status):
                 assert status == 2

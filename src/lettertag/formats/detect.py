@@ -11,7 +11,9 @@ from lettertag.formats.source import Source
 from lettertag.formats.table.header import find_header
 
 _JSON_START = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"')
-_SPACY_EXAMPLE = re.compile(r'\s*+(?:\[\s*+){1,2}"(?:[^"\\]|\\.)*+"\s*+,\s*+\{')
+_JSON_LISTS = re.compile(
+    r'\s*+\[\s*+(?:(?:null\s*+,\s*+)*+\[\s*+[\[{"]|"(?:[^"\\]|\\.)*+"\s*+,\s*+[\[{])'
+)
 
 
 def detect_format(source: Source) -> str:
@@ -21,7 +23,7 @@ def detect_format(source: Source) -> str:
     suffix = source.suffix
     if not source.head.strip() and source.is_short:
         raise source.empty("the file is empty. Check its name.")
-    if _SPACY_EXAMPLE.match(source.head):
+    if _JSON_LISTS.match(source.head):
         return "jsonl"
     if _JSON_START.match(source.head) or suffix in (".json", ".jsonl", ".ndjson"):
         with contextlib.suppress(ValueError, RecursionError):
@@ -30,7 +32,7 @@ def detect_format(source: Source) -> str:
     sample = Sample(source)
     is_columns = sample.looks_like_columns(suffix)
     header = find_header(source, is_table=suffix == ".csv" or (suffix == ".tsv" and not is_columns))
-    if header and not sample.has_markers:
+    if header and not (sample.has_markers and header.delimiter == "\t"):
         return "tsv" if header.delimiter == "\t" or suffix == ".tsv" else "csv"
     if is_columns:
         return "conllu" if sample.is_conllu else "conll"

@@ -3,6 +3,7 @@
 import re
 
 _SAVE_AS_TEXT = "Save it as plain text"
+_SAVE_AS_XLSX = "Save it as CSV, or as .xlsx with no password"
 _ZIP, _OLD_OFFICE = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 _BY_START: dict[bytes | tuple[bytes, ...], str] = {
     b"%PDF-": "a PDF. Take its text out first, for example with pdftotext",
@@ -15,13 +16,15 @@ _BY_START: dict[bytes | tuple[bytes, ...], str] = {
 _BY_SUFFIX = {
     (".docx", ".doc", ".odt", ".pages"): f"a word processor's document. {_SAVE_AS_TEXT}",
     (".pptx", ".ppt", ".odp", ".epub"): f"a presentation or a book. {_SAVE_AS_TEXT}",
-    (".xlsx", ".xls", ".ods", ".numbers"): "a workbook. Save it as CSV",
+    (".xlsx", ".xls", ".xlsb", ".ods", ".numbers"): f"another kind of workbook. {_SAVE_AS_XLSX}",
 }
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def other_kind(start: bytes, suffix: str) -> str | None:
     """What the file is and what to do about it, if its first bytes tell."""
+    if start[257:262] == b"ustar" and b"\0" in start[:257]:
+        return "this is a tar archive. Unpack it."
     if start.startswith((_ZIP, _OLD_OFFICE)):
         for suffixes, kind in _BY_SUFFIX.items():
             if suffix in suffixes:

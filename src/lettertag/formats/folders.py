@@ -11,7 +11,7 @@ from lettertag.formats import office
 from lettertag.formats.registry import format_for_output
 from lettertag.inputs import suffix_of
 
-_OTHER_ENDINGS = ("", ".json", ".md", ".rst", ".text", ".log")
+_OTHER_ENDINGS = ("", ".json", ".xlsx", ".md", ".rst", ".text", ".log")
 _NO_EXTRA = "documents skipped; to read PDF and Word files, pip install '.[documents]'"
 
 

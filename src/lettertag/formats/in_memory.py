@@ -10,7 +10,9 @@ from lettertag.formats.corpus import read
 from lettertag.formats.notes import Notes
 from lettertag.formats.options import ReadOptions
 from lettertag.formats.origins import Record
+from lettertag.formats.parquet.reader import names_in_features
 from lettertag.formats.records.reader import read_records
+from lettertag.formats.records.shapes import as_fields
 from lettertag.formats.source import Source
 from lettertag.text.document import Document
 from lettertag.text.spans import Span
@@ -30,21 +32,15 @@ def _plain(value: Any) -> Any:
         return [value.start, value.end, value.label]
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
+    if isinstance(value, Mapping):
+        return {str(key): _plain(inner) for key, inner in value.items()}
     return _plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
-def _record(item: Any, number: int, source: Source) -> dict[str, Any]:
-    if isinstance(item, Mapping):
-        return {str(key): _plain(value) for key, value in item.items()}
-    if isinstance(item, list | tuple) and len(item) == 2:
-        content, labels = map(_plain, item)
-        if isinstance(labels, Mapping):  # As spaCy's examples are written.
-            labels = _plain(labels.get("entities"))
-        if isinstance(labels, list) and isinstance(content, list):
-            return {"tokens": content, "tags": labels}
-        if isinstance(labels, list) and not any(isinstance(label, str) for label in labels):
-            return {"text": content, "spans": labels}
-    raise source.error(number, f"cannot read this {type(item).__name__}. {_SHAPES}")
+def _record(item: Any, number: int, source: Source) -> Record:
+    if (fields := as_fields(_plain(item))) is None:
+        raise source.error(number, f"cannot read this {type(item).__name__}. {_SHAPES}")
+    return Record(fields, number)
 
 
 def as_documents(data: Data, name: str) -> Iterator[Document]:
@@ -63,13 +59,7 @@ def as_documents(data: Data, name: str) -> Iterator[Document]:
                 yield item
             return
         source = Source(name, ReadOptions(offsets="code-points"), Notes())
-        tag_names = {
-            key: feature.feature.names
-            for key, feature in (getattr(data, "features", None) or {}).items()
-            if hasattr(getattr(feature, "feature", None), "names")
-        }
-        numbered = enumerate(chain([first], items), 1)
-        yield from read_records(
-            source, (Record(_record(x, n, source), n) for n, x in numbered), tag_names
-        )
+        features: dict[str, Any] = getattr(getattr(data, "features", None), "to_dict", dict)()
+        records = (_record(x, n, source) for n, x in enumerate(chain([first], items), 1))
+        yield from read_records(source, records, names_in_features(features))
         source.notes.warn()

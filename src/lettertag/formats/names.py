@@ -4,22 +4,56 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-WORDS = ("word", "token", "words", "tokens", "form", "wordform")
-TEXTS = ("text", "content", "body", "sentence", "document", "tweet", "paragraph", "utterance")
+WORDS = ("word", "token", "words", "tokens", "form", "wordform", "tokenizedtext", "orth")
+TEXTS = (
+    *("text", "content", "body", "sentence", "document", "tweet", "paragraph", "utterance"),
+    *("fulltext", "sourcetext", "rawtext", "sentencetext", "texts", "sentences", "sents"),
+)
 PREDICTED = "predicted"
 """Where we write a model's tags beside a file's own."""
+SYNTAX = ("upos", "pos", "postag", "postags", "chunk", "chunktags", "xpos")
+"""Tags that are read only where there are no entities."""
 TAGS = (
     *(PREDICTED, "nertags", "nertag", "ner", "nerlabels", "nerlabel", "netag", "ne"),
     *("tag", "tags", "label", "labels", "entity", "entitytag", "bio", "biotag", "biotags"),
-    *("iob", "iobtag", "iobtags", "iob2", "slots", "upos", "pos", "postag", "postags"),
-    *("chunk", "chunktags", "xpos"),
+    *("iob", "iobtag", "iobtags", "iob2", "slots", "entitytags", "biolabels", *SYNTAX),
 )
-SPANS = ("spans", "entities", "ents", "label", "labels", "annotations")
+SPANS = (
+    *("spans", "entities", "ents", "label", "labels", "annotations", "annotation", "ner"),
+    *("entity", "entitylist", "entitymentions", "namedentities", "mentions", "spanlist"),
+    *("vertexset", "privacymask", "tags", "slots"),
+)
 SENTENCE_IDS = (
     *("sentenceid", "sentid", "sentence", "sent", "sentenceidx", "sentenceindex", "sentenceno"),
     *("sentencenum", "sentencenumber", "sentidx", "sentno", "sentnum", "sid", "utteranceid"),
+    "sentences",
 )
 DOCUMENT_IDS = ("documentid", "docid", "document", "doc", "docidx", "documentidx")
+
+# The parts of one span.
+STARTS = (
+    *("start", "startoffset", "startchar", "charstart", "begin", "beginoffset", "startposition"),
+    *("startpos", "startidx", "startindex", "spanstart", "from", "offset", "tokenstart"),
+    "starttoken",
+)
+ENDS = (
+    *("end", "endoffset", "endchar", "charend", "stop", "endposition", "endpos", "endidx"),
+    *("endindex", "spanend", "to", "tokenend", "endtoken"),
+)
+LENGTHS = ("length", "len")
+PLACES = (
+    *("fragments", "charspan", "span", "offsets", "offset", "position", "pos", "indices"),
+    *("range", "points", "entityindex"),
+)
+"""A start and an end together, or several such pairs."""
+LABELS = (
+    *("label", "labels", "entitytype", "entitylabel", "entitygroup", "tag", "tagname", "type"),
+    *("labelname", "category", "class", "ner", "nertag", "enttype", "types", "slot"),
+)
+QUOTES = ("text", "spantext", "entitytext", "entityvalue", "mention", "surface", "quote", "phrase")
+LABELS_OR_QUOTES = ("entity", "entityname", "name")
+LOOSE_QUOTES = (*LABELS_OR_QUOTES, "word", "value", "span")
+"""These may hold a name's standard form, which the text need not have."""
 
 
 def _plain(name: str) -> str:
@@ -46,8 +80,14 @@ def find_chosen(names: Sequence[str], choice: str | int) -> int | None:
 def find_keys(fields: Iterable[str], choice: str | int | None, usual: tuple[str, ...]) -> list[str]:
     """A record's field that the user chose, or with no choice those that have a usual name."""
     keys = tuple(fields)
-    places = find(keys, usual) if choice is None else [find_chosen(keys, choice)]
-    return [keys[place] for place in places if place is not None]
+    if choice is None:
+        return [keys[place] for place in find(keys, usual)]
+    return [] if (place := find_chosen(keys, choice)) is None else [keys[place]]
+
+
+def find_key(fields: Iterable[str], usual: tuple[str, ...]) -> str | None:
+    keys = tuple(fields)
+    return keys[places[0]] if (places := find(keys, usual)) else None
 
 
 def no_such_column(choice: str | int, names: Sequence[str]) -> str:

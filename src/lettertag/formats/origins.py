@@ -55,6 +55,8 @@ class Table(Struct, eq=False, kw_only=True):
     csv_delimiter: str
     line_end: str
     has_byte_order_mark: bool
+    holds_text: bool = False
+    """It is a workbook's, where a cell may start with = and be no formula."""
     last_rows: Sequence[list[str]] = ()
     """The empty rows at the end, known once all has been read."""
 
@@ -65,7 +67,7 @@ class Row(Struct, gc=False):
     cells: list[str]
     """At least one for each column."""
     before: Sequence[list[str]] = ()
-    """The empty rows and repeated headers since the last row."""
+    """The empty rows, markers and repeated headers since the last row."""
     problem: str | None = None
 
 

@@ -20,12 +20,16 @@ from lettertag.formats.parquet.reader import is_parquet, read_parquet
 from lettertag.formats.parquet.writer import write_parquet
 from lettertag.formats.plain_text import read_text
 from lettertag.formats.pubtator import is_pubtator, read_pubtator
-from lettertag.formats.records import writers
-from lettertag.formats.records.json_stream import json_records
-from lettertag.formats.records.label_studio import write_label_studio
-from lettertag.formats.records.reader import read_records
+from lettertag.formats.records.python_literal import is_python, read_python
+from lettertag.formats.records.reader import read_json
+from lettertag.formats.records.tools.doccano import write_doccano
+from lettertag.formats.records.tools.label_studio import write_label_studio
+from lettertag.formats.records.tools.own import write_jsonl
+from lettertag.formats.records.tools.prodigy import write_prodigy
+from lettertag.formats.records.words import write_tokens
 from lettertag.formats.sentence_lines import is_joined, is_paired, read_joined, read_paired
 from lettertag.formats.source import Source
+from lettertag.formats.table.excel import is_excel, read_excel
 from lettertag.formats.table.reader import read_table
 from lettertag.formats.table.writer import write_table
 from lettertag.formats.webanno import is_webanno, read_webanno
@@ -42,10 +46,6 @@ class Format(NamedTuple):
     """For a format that a file's name or first bytes give away. It is asked before any guess."""
 
 
-def _read_json(source: Source) -> Iterator[Document]:
-    return read_records(source, json_records(source))
-
-
 FORMATS = {
     "conll": Format(
         read_columns,
@@ -55,19 +55,21 @@ FORMATS = {
     "conllu": Format(read_columns, (".conllu",), partial(write_columns, conllu=True)),
     "csv": Format(read_table, (".csv",), partial(write_table, delimiter=",")),
     "tsv": Format(read_table, (".tsv",), partial(write_table, delimiter="\t")),
-    "jsonl": Format(_read_json, (".jsonl", ".ndjson"), writers.write_jsonl),
-    "tokens": Format(_read_json, (), writers.write_tokens),
-    "doccano": Format(_read_json, (), writers.write_doccano),
-    "prodigy": Format(_read_json, (), writers.write_prodigy),
-    "label-studio": Format(_read_json, (), write_label_studio),
+    "jsonl": Format(read_json, (".jsonl", ".ndjson"), write_jsonl),
+    "tokens": Format(read_json, (), write_tokens),
+    "doccano": Format(read_json, (), write_doccano),
+    "prodigy": Format(read_json, (), write_prodigy),
+    "label-studio": Format(read_json, (), write_label_studio),
     "brat": Format(read_brat, to_path=write_brat, recognises=is_brat),
     "parquet": Format(read_parquet, (".parquet",), to_path=write_parquet, recognises=is_parquet),
     "spacy": Format(read_docbin, (".spacy",), to_path=write_docbin, recognises=is_docbin),
+    "excel": Format(read_excel, recognises=is_excel),
     "pdf": Format(read_pdf, recognises=is_pdf),
     "docx": Format(read_docx, recognises=is_docx),
     "text": Format(read_text),
     "biocreative": Format(read_biocreative, recognises=is_biocreative),
     # These look at the text, and so come after the formats that are not text.
+    "python": Format(read_python, recognises=is_python),
     "webanno": Format(read_webanno, recognises=is_webanno),
     "pubtator": Format(read_pubtator, recognises=is_pubtator),
     "bioc": Format(read_bioc, recognises=is_bioc),
@@ -76,7 +78,13 @@ FORMATS = {
     "inline": Format(read_inline, recognises=is_inline),
     "joined": Format(read_joined, recognises=is_joined),
 }
-_OTHER_NAMES = {"labelstudio": "label-studio", "docbin": "spacy", "txt": "text", "json": "jsonl"}
+_OTHER_NAMES = {
+    "labelstudio": "label-studio",
+    "docbin": "spacy",
+    "txt": "text",
+    "json": "jsonl",
+    "xlsx": "excel",
+}
 
 
 def format_name(name: str, *, to_write: bool = False) -> str:

@@ -23,6 +23,8 @@ _REMEDIES = {
     "misquoted": "Mend them, say what the offsets count with --offsets and --ends, "
     "or go by the spans' text alone with --offsets quotes",
     "not found": "Mend them, or name the right fields with --text-column and --span-fields",
+    "unreadable": 'Each span is [start, end, label], {"start": ..., "end": ..., "label": ...} or '
+    '{"text": ..., "label": ...}. Give other names with --span-fields',
     "late": "Mend them or, if they are meant, pass --offsets code-points. "
     "If they are numbers of words, pass --offsets words",
     "early": "If an end is the span's last character, pass --ends inclusive; else --ends exclusive",
@@ -56,6 +58,8 @@ def _joined(stretches: Iterable[Stretch]) -> list[Stretch]:
 
 def _fault(text: str, mark: Marked, unit: OffsetUnit) -> tuple[str, str]:
     """Its kind, which has a remedy, and what is wrong."""
+    if not mark.fragments and mark.quote is None:
+        return "unreadable", f"the span {mark.label} lacks its place or label"
     if not mark.fragments:
         return "not found", f"the span {mark.quote!r} is not in the text {text[:60]!r}"
     if any(start > end for start, end in mark.fragments):
@@ -136,7 +140,7 @@ class OffsetReader:
         annotation = TextSpans.of(text, kept, _joined(unknown), like)
         for aside in annotation.set_aside:
             detail = f"{aside.label} {aside.text!r} {aside.reason}"
-            notes.add("spans set aside, not trained on", file, aside.line, detail)
+            notes.add("spans that cross another or have gaps, set aside", file, aside.line, detail)
         return Document(text, sentences, annotation=annotation, file=file, line=line)
 
     def finish(self) -> None:
@@ -205,10 +209,10 @@ class OffsetReader:
 
     def _refuse_if_many(self) -> None:
         n, half, options = self._n_faults, self._n_spans / 2, self._options
-        n_wrong = n["misplaced"] + n["misquoted"]
+        n_wrong = self._n_bad - n["not found"]
         # A language model often quotes what the text lacks, and that says nothing of the rest.
         if self._n_bad > half or n_wrong > max(2, self._n_spans / 10):
-            kind = max(("misplaced", "misquoted", "not found"), key=n.__getitem__)
+            kind = max(("misplaced", "misquoted", "not found", "unreadable"), key=n.__getitem__)
         elif n["late"] > max(2, half) and not options.offsets:
             kind = "late"
         elif n["early"] > max(1, half) and not (options.ends or options.offsets):

@@ -28,6 +28,10 @@ class Marked(NamedTuple):
     quote: str | None = None
     score: float | None = None
 
+    @classmethod
+    def unreadable(cls, spelling: object, line: int | None) -> "Marked":
+        return cls((), repr(spelling)[:150], line)
+
 
 Placed = list[Marked | None]
 """Marks in code points, with None for each that does not fit its text or its quote."""

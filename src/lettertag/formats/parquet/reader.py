@@ -3,23 +3,34 @@
 import json
 from collections.abc import Iterator, Sequence
 from itertools import count
+from typing import Any
 
 from lettertag.errors import LettertagError, require_extra
+from lettertag.formats.names import LABELS, find_key
 from lettertag.formats.origins import Record
 from lettertag.formats.records.reader import read_records
 from lettertag.formats.source import Source
 from lettertag.text.document import Document
 
 
+def _label_names(feature: Any) -> list[str]:
+    """Those of the ClassLabel within a feature: a list of tags, or of spans with a label."""
+    if isinstance(feature, list):
+        return _label_names(feature[0])
+    if not isinstance(feature, dict):
+        return []
+    if feature.get("_type") == "ClassLabel":
+        return list(map(str, feature["names"]))
+    return _label_names(feature.get("feature") or feature.get(find_key(feature, LABELS)))
+
+
+def names_in_features(features: dict[str, Any]) -> dict[str, Sequence[str]]:
+    return {column: _label_names(feature) for column, feature in features.items()}
+
+
 def _tag_names(metadata: dict[bytes, bytes] | None) -> dict[str, Sequence[str]]:
-    """A column of tags is a Sequence or List of ClassLabel, or a JSON list around one."""
     info = json.loads((metadata or {}).get(b"huggingface", b"{}")).get("info", {})
-    found: dict[str, Sequence[str]] = {}
-    for column, feature in (info.get("features") or {}).items():
-        inner = feature[0] if isinstance(feature, list) else feature.get("feature")
-        if isinstance(inner, dict) and inner.get("_type") == "ClassLabel":
-            found[column] = list(map(str, inner["names"]))
-    return found
+    return names_in_features(info.get("features") or {})
 
 
 def is_parquet(source: Source) -> bool:

@@ -14,7 +14,7 @@ from lettertag.formats.origins import problems_of, records_of
 from lettertag.formats.parquet.arrow import spans_array
 from lettertag.formats.records.fields import Fields, file_field, merged
 from lettertag.formats.records.json_stream import to_json
-from lettertag.formats.records.writers import token_records
+from lettertag.formats.records.words import token_records
 from lettertag.text.document import Document
 
 _BATCH_ROWS = 4096

@@ -1,11 +1,12 @@
 """The fields that writers of records share: those a document came with, and its own."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
 from lettertag.formats import losses
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, TableOrigin, records_of
+from lettertag.formats.records.json_stream import to_json
 from lettertag.text.annotation import TextSpans
 from lettertag.text.document import Document
 from lettertag.text.spans import Span
@@ -61,6 +62,17 @@ def failed_record(document: Document, options: WriteOptions) -> Fields | None:
                 carried(record, document, options), {"spans": None, "error": record.problem}
             )
     return None
+
+
+def json_lines(
+    documents: Iterable[Document],
+    options: WriteOptions,
+    records: Callable[[Document, WriteOptions], Iterable[Fields]],
+) -> Iterator[str]:
+    for document in documents:
+        failed = failed_record(document, options)
+        for record in [failed] if failed else records(document, options):
+            yield f"{to_json(record)}\n"
 
 
 def span_fields(spans: Iterable[Span], shift: int = 0) -> list[Fields]:

@@ -3,16 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 from lettertag.errors import LettertagError
 from lettertag.formats.origins import Record
+from lettertag.formats.records import shapes
 from lettertag.formats.source import BLOCK_BYTES, Source
 from lettertag.limits import MAX_RECORD_CHARS, TOO_LONG
 
 _SPACE = re.compile(r"\s*+")
 # Unescaped, these end a line for some readers, or steer a terminal.
 _RISKY = re.compile("[\x7f-\x9f\u2028\u2029]")
+_LINES_OF_LISTS = re.compile(r'\s*+(?:\[\s*+"|\[[^\n]*\][ \r]*+\n\s*+\[)')
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
@@ -35,7 +37,7 @@ class _Cursor:
     def __init__(self, source: Source) -> None:
         self._source, self._blocks = source, source.text_blocks(keep_bad_bytes=True)
         self._decode = json.JSONDecoder().raw_decode
-        self._text, self._at, self.line = "", 0, 1
+        self._text, self._at, self._end, self.line = "", 0, 0, 1
 
     def _read_more(self) -> bool:
         """Double the unread text, so that a huge record is parsed only a few times."""
@@ -77,25 +79,32 @@ class _Cursor:
             self._at += 1
         return found
 
-    def record(self) -> dict[str, Any]:
-        if self.peek() != "{":
+    def item(self, *, stay: bool = False) -> Any:
+        if self.peek() not in ("{", "[") and not self._text.startswith("null", self._at):
             found = self._text[self._at : self._at + 20] or "the end of the file"
             raise self._malformed(f"expected a JSON object, found {found!r}. Mend it.")
-        return cast(dict[str, Any], self._value())
+        return self._value(stay)
 
-    def example(self) -> dict[str, Any]:
-        """The rest of `[text, {"entities": [...]}]`, as training data for spaCy is written."""
-        text = self._value()
-        self.skip(",")
-        fields = self.record()
-        if not self.skip("]"):
-            raise self._source.error(self.line, "expected ] after a text and its entities.")
-        return {"text": text, "spans": fields.pop("entities", None)} | fields
+    def is_at_last_item(self) -> bool:
+        """Of the item at which the cursor has stayed."""
+        size = self._end - self._at
+        while _SPACE.fullmatch(self._text, self._at + size):
+            if not self._read_more():
+                return True
+        return False
 
-    def _value(self) -> Any:
+    def enter(self, key: str) -> None:
+        """Move to a value of the object that starts here."""
+        self.skip("{")
+        while self.peek() and self._value() != key and self.skip(":") and self.peek():
+            self._value()
+            self.skip(",")
+        self.skip(":")
+
+    def _value(self, stay: bool = False) -> Any:
         while True:
             try:
-                value, end = self._decode(self._text, self._at)
+                value, self._end = self._decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 # No JSON value spans a line break, so more text can only help on the last line.
                 line = self.line + self._text.count("\n", self._at, error.pos)
@@ -109,36 +118,65 @@ class _Cursor:
                 raise self._malformed(
                     "this record is nested too deeply, or has a huge number. Mend it."
                 ) from error
-            self._move_to(end)
+            if not stay:
+                self._move_to(self._end)
             return value
 
 
+def _listed(source: Source, cursor: _Cursor) -> Iterator[Record]:
+    """The items of a list, whose bracket has been passed."""
+    while not cursor.skip("]"):
+        if not cursor.peek():
+            raise source.error(cursor.line, "the file ends before its list does. Export it again.")
+        yield from _records(source, cursor.line, cursor.item())
+        cursor.skip(",")
+
+
+def _records(source: Source, line: int, item: Any) -> list[Record]:
+    records = shapes.records_in(source, item, line)
+    for record in records if source.options.mark_bad else ():
+        record.problem = record.problem or source.bad_bytes_in(line, record.fields.values())
+    return records
+
+
+def _of_only_object(source: Source, cursor: _Cursor) -> Iterator[Record] | None:
+    """For a file that is one object around its records. They are read again for their lines."""
+    try:
+        record = Record(cursor.item(stay=True), cursor.line)
+    except _MalformedError:
+        return None
+    if shapes.inner_items(source, record) is None or not cursor.is_at_last_item():
+        return None
+    while (key := shapes.inner_key(source, record)) is not None:
+        cursor.enter(key)
+        if cursor.skip("["):
+            return _listed(source, cursor)
+        if not isinstance(inner := record.fields[key], dict):
+            break
+        record = Record(inner, cursor.line)
+    return shapes.unwrapped(source, [record])
+
+
 def json_records(source: Source) -> Iterator[Record]:
-    """Each object with the line where it starts. In JSON Lines, a bad line is one bad item."""
+    """Each with the line where it starts. In JSON Lines, a bad line is one bad item."""
     cursor = _Cursor(source)
-    in_array = are_lines = False
+    if cursor.peek() == "{" and (inner := _of_only_object(source, cursor)):
+        yield from inner
+        return
+    if source.options.part is not None:
+        raise source.error(None, f"found no records under {source.options.part!r}. Check --part.")
+    are_lines = bool(_LINES_OF_LISTS.match(source.head))
     while cursor.peek():
-        line = cursor.line
-        if in_array and cursor.skip("]"):
-            in_array = False
-        elif are_lines or not cursor.skip("["):
-            try:
-                fields = cursor.record()
-            except _MalformedError as error:
-                if in_array or not source.options.mark_bad:
-                    raise
-                yield Record({"line": cursor.rest_of_line()}, line, problem=str(error))
-                continue
-            yield Record(fields, line, problem=source.bad_bytes_in(line, fields.values()))
-            are_lines = source.options.mark_bad and not in_array
-            cursor.skip(",")
-        elif cursor.peek() == '"':
-            line = cursor.line
-            yield Record(cursor.example(), line)
-            cursor.skip(",")
-        elif in_array:
-            raise source.error(cursor.line, "expected a JSON object, found a list. Mend it.")
-        else:
-            in_array = True
-    if in_array:
-        raise source.error(cursor.line, "the file ends before its list does. Export it again.")
+        if not are_lines and cursor.skip("["):
+            yield from _listed(source, cursor)
+            continue
+        line, are_lines = cursor.line, True
+        try:
+            item = cursor.item()
+        except _MalformedError as error:
+            if not source.options.mark_bad:
+                raise
+            yield Record({"line": cursor.rest_of_line()}, line, problem=str(error))
+            continue
+        yield from _records(source, line, item)
+        cursor.skip(",")

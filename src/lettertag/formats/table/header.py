@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from lettertag.formats import names
 from lettertag.formats.records.spaced import SAMPLE_ROWS, are_spaced
+from lettertag.formats.records.tools.span_rows import are_span_rows
+from lettertag.formats.records.unread import are_span_tags
 from lettertag.formats.source import Source
 from lettertag.formats.table.cells import unguard
-from lettertag.text.schemes import parse_tag
+from lettertag.text.schemes import OUTSIDE, parse_tag
 
 _DELIMITERS = "\t,;|"
 _CONTENT = names.WORDS + names.TEXTS
+_ID = re.compile(r"(?:\w+: ?)?[\d.]*")
 _KNOWN = (*_CONTENT, *names.TAGS, *names.SPANS, *names.SENTENCE_IDS, "id")
 
 
@@ -27,24 +30,29 @@ class Header(NamedTuple):
     """Whether a space follows each delimiter."""
 
 
+def _cells(line: str, delimiter: str) -> tuple[str, ...]:
+    line = line[:100_000].replace("\r", " ").replace("\n", " ")
+    row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return tuple(unguard(cell.strip()) for cell in row)
+
+
 def _readings(line: int, text: str) -> Iterator[Header]:
     """The line as a header under each separator, the commonest first."""
-    text = text[:100_000].replace("\r", " ")
     for delimiter in sorted(_DELIMITERS, key=text.count, reverse=True):
-        row = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
-        cells = tuple(unguard(cell.strip()) for cell in row)
-        yield Header(line, delimiter, cells, f"{delimiter} " in text)
+        yield Header(line, delimiter, _cells(text, delimiter), f"{delimiter} " in text)
 
 
 def _is_prose(cell: str) -> bool:
     return cell.count(" ") > 3 or (" " in cell and cell.endswith((".", "!", "。")))
 
 
+def _is_tag(cell: str) -> bool:
+    return cell == OUTSIDE or are_span_tags([cell])
+
+
 def _is_data(cells: tuple[str, ...]) -> bool:
     """As opposed to the names of columns."""
-    return any(
-        cell.isdigit() or _is_prose(cell) or (parse_tag(cell) or "  ")[1].strip() for cell in cells
-    )
+    return any(cell.isdigit() or _is_prose(cell) or _is_tag(cell) for cell in cells)
 
 
 def _numbered(delimiter: str, width: int, named: dict[int, str] | None = None) -> Header:
@@ -126,7 +134,9 @@ def find_header(source: Source, *, is_table: bool) -> Header | None:
             else:
                 has_content = bool(names.find(cells, _CONTENT)) or bool(choice and len(cells) > 1)
                 is_certain = has_content and len(set(names.find(cells, _KNOWN))) > 1
-            if is_certain and choice.isdigit() and _is_data(cells):
+            is_certain |= not source.options.ignore_labels and are_span_rows(cells, {})
+            is_first_word = is_table and [text] == lines[:1] and any(map(_is_tag, cells[1:]))
+            if choice.isdigit() and ((is_certain and _is_data(cells)) or is_first_word):
                 return _numbered(header.delimiter, len(cells))
             if is_certain and (
                 (is_table and line == 1) or _heads_a_table(source, header, is_table)
@@ -136,7 +146,11 @@ def find_header(source: Source, *, is_table: bool) -> Header | None:
                 fallback = header if line == 1 or _stands_below_titles(source, header) else None
         if not is_table and any(map(parse_tag, text.split()[1:][-1:])):
             break  # These are words with their tags already.
-    return fallback or _implied_header(lines) or (_of_texts(source, lines) if is_table else None)
+    return (
+        fallback
+        or _implied_header(source, lines, is_table)
+        or (_of_texts(source, lines) if is_table else None)
+    )
 
 
 def _of_sentences(lines: list[str]) -> Header | None:
@@ -153,16 +167,33 @@ def _of_sentences(lines: list[str]) -> Header | None:
     return None
 
 
-def _implied_header(lines: list[str]) -> Header | None:
-    """Rows of exactly a word and a span tag, or a sentence and its tags, need no header."""
+def _of_words(lines: list[str], delimiter: str) -> Header | None:
+    """For rows with a word and its span tag, perhaps beside numbers, or under unusual names."""
+    rows = _regular_rows(lines, delimiter, width := len(_cells(lines[0], delimiter)))
+    if not rows or len(rows) < 0.9 * len(lines):
+        return None
+    has_names = len(rows) > 2 and not _is_data(tuple(rows[0]))
+    columns = [[row[at].strip() for row in rows[has_names:]] for at in range(width)]
+    tags = [at for at in range(1, width) if all(map(parse_tag, columns[at]))]
+    worded = (at for at in range(width) if not all(map(_ID.fullmatch, columns[at])))
+    word = next(worded, width)
+    if not tags or word >= tags[-1] or 4 * sum(" " in cell for cell in columns[word]) > len(rows):
+        return None
+    if (has_names or width > 2) and not are_span_tags(columns[tags[-1]]):
+        return None
+    header = _numbered(delimiter, width, {word: "word", tags[-1]: "tag"})
+    return header._replace(line=int(has_names))
+
+
+def _implied_header(source: Source, lines: list[str], is_table: bool) -> Header | None:
+    """Rows of a word and a span tag, or a sentence and its tags, need no header."""
     if any(" O" in line or "O " in line for line in lines) and (header := _of_sentences(lines)):
         return header
-    for delimiter in "\t,;":
-        row = re.compile(
-            rf'(?:"(?:[^"]|"")*+"|[^"{delimiter} ]*+){delimiter}("?)([^"{delimiter}\s]++)\1'
-        )
-        found = [match for match in map(row.fullmatch, lines) if match and parse_tag(match[2])]
-        # Unquoted cells between tabs are CoNLL columns.
-        if lines and len(found) == len(lines) and (delimiter != "\t" or found[0][1]):
-            return Header(0, delimiter, ("word", "tag"), False)
+    # Unquoted cells between tabs are CoNLL columns.
+    for delimiter in (",;" + "\t" * lines[0].endswith('"')) if lines else "":
+        header = _of_words(lines, delimiter)
+        if header and header.line:
+            header = header._replace(line=source.head_lines.index(lines[0]) + 1)
+        if header and (is_table or not header.line):
+            return header
     return None

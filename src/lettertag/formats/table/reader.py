@@ -1,24 +1,24 @@
 """Reading CSV and TSV: deciding whether a row is a word, or a record with a text or a sentence."""
 
-import ast
-import contextlib
-import json
-import re
-import warnings
 from collections.abc import Iterator
-from typing import Any
 
 from lettertag.formats import names
 from lettertag.formats.origins import Record
 from lettertag.formats.records.reader import read_records
 from lettertag.formats.records.spaced import SAMPLE_ROWS, are_spaced
+from lettertag.formats.records.tools.span_rows import NO_TEXT, are_span_rows
+from lettertag.formats.records.unread import are_span_tags
 from lettertag.formats.source import Source
 from lettertag.formats.table.header import Header, find_header
+from lettertag.formats.table.lists import is_abridged, parse_list
 from lettertag.formats.table.rows import read_rows, sample_columns, table_of
 from lettertag.formats.table.word_rows import WordTable
 from lettertag.text.document import Document
+from lettertag.text.schemes import OUTSIDE
 
 _LIST_COLUMNS = (*names.TAGS, *names.SPANS, "sentences", "setaside")
+_LIST_STARTS = ("[", "{")
+_ABRIDGED = "NumPy has left out the middle of a list in this row. Save the data as JSON or Parquet."
 
 
 def read_table(source: Source) -> Iterator[Document]:
@@ -29,14 +29,17 @@ def read_table(source: Source) -> Iterator[Document]:
     )
     if header is None and (chosen := source.options.content_column):
         raise source.error(1, f"found no header that names a column {chosen!r}. Check the name.")
+    has_places = header is not None and are_span_rows(header.names, source.options.span_fields)
+    if header and word is None and has_places:
+        raise source.error(header.line, NO_TEXT)
     if header is None or word is None:
         raise source.error(
             1,
             "found no header that names a column `word`, `token` or `text`. "
             "Add one, or name the column with --word-column or --text-column.",
         )
-    tag = _column(source, header, source.options.tag_column, names.TAGS)
     sample = sample_columns(source, header)
+    tag = _tag_column(source, header, sample, word)
     text = _column(source, header, None, names.TEXTS)
     if source.options.content_column is None and text is not None and text != word:
         word = text if _text_wins(sample[word], sample[text]) else word
@@ -44,16 +47,30 @@ def read_table(source: Source) -> Iterator[Document]:
     are_lists = sum(len(w) > 3 and w.lstrip('"')[:1] == "[" for w in words) > len(words) / 2
     are_texts = sum(" " in cell for cell in words) > len(words) / 4
     has_tags = any(tags) and not any("[" in cell[:2] for cell in tags)
+    has_tags &= not has_places or OUTSIDE in tags or are_span_tags(tags)
     is_named = word in names.find(header.names, names.WORDS)
     are_sentences = are_lists or are_spaced(zip(sample[word][:SAMPLE_ROWS], tags, strict=False))
     if source.options.text_column is not None:
         are_lists = False
     elif not are_sentences and (is_named or (has_tags and not are_texts)):
         return WordTable(source, header, sample, word, tag).read()
-    lists = {*names.find(header.names, _LIST_COLUMNS), tag} - {word}
+    lists = {*names.find(header.names, _LIST_COLUMNS), tag}
+    if not source.options.ignore_labels:  # Labels may be under any name.
+        lists.update(range(len(header.names)))
+    lists.discard(word)
     return read_records(
         source, _records(source, header, word, lists | {word} if are_lists else lists)
     )
+
+
+def _tag_column(source: Source, header: Header, sample: list[list[str]], word: int) -> int | None:
+    """The chosen one, or one with a usual name. Span tags under any name come before syntax."""
+    tag = _column(source, header, source.options.tag_column, names.TAGS)
+    if source.options.tag_column is None and tag in (None, *names.find(header.names, names.SYNTAX)):
+        named = {word, *names.find(header.names, names.TAGS)}
+        others = (at for at in range(len(sample)) if at not in named)
+        return next((at for at in others if are_span_tags(sample[at])), tag)
+    return tag
 
 
 def _text_wins(words: list[str], texts: list[str]) -> bool:
@@ -77,28 +94,17 @@ def _column(
     return place
 
 
-def _parse_list(cell: str) -> Any:
-    """A list as JSON or as pandas writes it; any other cell stays as it is."""
-    with contextlib.suppress(ValueError, RecursionError):
-        return json.loads(cell)
-    # NumPy leaves out the commas, and Python would join its strings.
-    if len(cell) < 1_000_000 and not re.search(r"\w'\s+'\w", cell):
-        with (
-            contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            return ast.literal_eval(cell)
-    return cell
-
-
 def _records(source: Source, header: Header, word: int, lists: set[int | None]) -> Iterator[Record]:
     table = table_of(source, header)
     for row in read_rows(source, header, table, word, one_word_a_row=False):
         cells = [
-            _parse_list(c) if n in lists and c[:1] == "[" else c for n, c in enumerate(row.cells)
+            parse_list(cell) if at in lists and cell[:1] in _LIST_STARTS else cell
+            for at, cell in enumerate(row.cells)
         ]
         fields = dict(zip(table.names, cells, strict=False))
         if row.problem and (beyond := cells[len(table.names) :]):
             fields["more_cells"] = beyond
         problem = row.problem or source.bad_bytes_in(row.line, row.cells)
+        if word in lists and isinstance(cells[word], str) and is_abridged(cells[word]):
+            problem = source.bad_item(row.line, _ABRIDGED)
         yield Record(fields, row.line, row=row, problem=problem)

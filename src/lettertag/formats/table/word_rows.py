@@ -1,8 +1,10 @@
 """Tables with one word a row."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 
 from lettertag.formats import names
 from lettertag.formats.origins import Row, TableLayout, TableOrigin
@@ -14,12 +16,23 @@ from lettertag.formats.table.rows import read_rows, table_of
 from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.text.annotation import Author
 from lettertag.text.document import Document
+from lettertag.text.schemes import OUTSIDE
 from lettertag.text.sentence import Sentence
+
+_DOCSTART = "-DOCSTART-"
+_NO_WORDS = frozenset(("", _DOCSTART))
+_TO_CLEAN = re.compile("[ \n]|\0'")
 
 
 def _stays_the_same(ids: list[str]) -> bool:
     """An id that does is a sentence's; one that changes on every row is a word's."""
     return sum(later in (earlier, "") for earlier, later in pairwise(ids)) > len(ids) / 3
+
+
+def _are_numbers(header: Header, at: int, word: int, sample: list[list[str]]) -> bool:
+    """Where columns have no names, one of numbers before the words may be the sentences'."""
+    is_unnamed = header.names[at].startswith("column_")
+    return is_unnamed and at < word and all(cell[-1].isdigit() for cell in sample[at] if cell)
 
 
 class WordTable:
@@ -34,7 +47,7 @@ class WordTable:
             at
             for at in others
             if at not in documents
-            and header.names[at].lower().endswith("id")
+            and (header.names[at].lower().endswith("id") or _are_numbers(header, at, word, sample))
             and any(sample[at])
             and _stays_the_same(sample[at])
         ]
@@ -51,37 +64,57 @@ class WordTable:
 
     def _found(self) -> Iterator[Found]:
         source, layout, columns = self._source, self._layout, self._id_columns
+        word, has_documents = layout.word, self._has_documents
         sentence: list[Row] = []
-        ids = [""] * len(columns)
-        starts_document = True
-        for row in read_rows(source, self._header, layout.table, layout.word, one_word_a_row=True):
-            # An id may stand on a sentence's first row only.
-            new_ids = [row.cells[at].strip() or old for at, old in zip(columns, ids, strict=True)]
-            is_apart = (
-                row.before and layout.blank_rows and not all("".join(c).strip() for c in row.before)
-            )
-            if sentence and (new_ids != ids or is_apart):
-                yield self._sentence(sentence), starts_document, sentence
-                sentence, starts_document = [], not self._has_documents
-            starts_document |= new_ids[:1] != ids[:1]
-            ids = new_ids
+        passed: list[list[str]] = []
+        ids, id_cells = [""] * len(columns), itemgetter(*columns) if columns else None
+        starts_document, is_marked, last_cells = True, False, None
+        for row in read_rows(source, self._header, layout.table, word, one_word_a_row=True):
+            cells, new_ids = row.cells, ids
+            if cells[word] in _NO_WORDS and self._divides(cells):
+                passed += [*row.before, cells]
+                is_marked |= cells[word] == _DOCSTART
+                continue
+            if id_cells and (own_cells := id_cells(cells)) != last_cells:
+                # An id may stand on a sentence's first row only.
+                new_ids = [cells[at].strip() or old for at, old in zip(columns, ids, strict=True)]
+                last_cells = own_cells
+            if row.before or passed or new_ids != ids:
+                is_apart = layout.blank_rows and not all("".join(c).strip() for c in row.before)
+                if sentence and (new_ids != ids or is_apart or passed):
+                    yield self._sentence(sentence), starts_document, sentence
+                    sentence, starts_document = [], not has_documents
+                starts_document |= is_marked or (self._has_documents and new_ids[0] != ids[0])
+                has_documents |= is_marked
+                row.before, passed, ids, is_marked = [*passed, *row.before], [], new_ids, False
             sentence.append(row)
             if len(sentence) > MAX_DOCUMENT_CHARS // 2:
                 raise source.error(sentence[0].line, f"the sentence that starts here {TOO_LONG}")
+        layout.table.last_rows = [*passed, *layout.table.last_rows]
         if sentence:
             yield self._sentence(sentence), starts_document, sentence
 
+    def _divides(self, cells: list[str]) -> bool:
+        """CoNLL's empty lines and markers, saved as a table, may have been given the tag O."""
+        word, tag = self._layout.word, self._layout.tag
+        is_untagged = tag is None or cells[tag].strip() in ("", OUTSIDE)
+        return cells[word] == _DOCSTART or (self._layout.blank_rows and is_untagged)
+
     def _sentence(self, rows: list[Row]) -> Sentence:
         word, tag, line = self._layout.word, self._layout.tag, rows[0].line
-        words = [unguard(row.cells[word].strip(" ") or row.cells[word]) for row in rows]
-        for row, cell in zip(rows, words, strict=True):
-            if "\n" in cell and self._header.delimiter in cell:
-                problem = 'a quotation mark is not closed. Write one as """".'
-                row.problem = self._source.bad_item(row.line, problem)
-        tags = []
-        if tag is not None and not self._source.options.ignore_labels:
-            tags = [unguard(row.cells[tag]) for row in rows]
-        if tags and not "".join(tags).strip():
+        words = [row.cells[word] for row in rows]
+        if _TO_CLEAN.search("\0" + "\0".join(words)):
+            words = [unguard(cell.strip(" ") or cell) for cell in words]
+            for row, cell in zip(rows, words, strict=True):
+                if "\n" in cell and self._header.delimiter in cell:
+                    problem = 'a quotation mark is not closed. Write one as """".'
+                    row.problem = self._source.bad_item(row.line, problem)
+        if tag is None or self._source.options.ignore_labels:
+            return Sentence(words, [], line=line)
+        tags = [row.cells[tag] for row in rows]
+        if "'" in (written := "".join(tags)):
+            tags = list(map(unguard, tags))
+        elif not written.strip():
             self._source.note("sentences that nobody has labelled", line)
             tags = []
         return Sentence(words, tags, line=line)

@@ -92,10 +92,13 @@ def _same_table(table: Table, rows: Iterator[_Extended], options: WriteOptions) 
     width, current = len(table.names), table
     added: list[str] | None = None
 
+    def own(cells: Cells) -> Cells:
+        return list(map(guard_unless_number, cells)) if current.holds_text else cells
+
     def unfilled(passed: Sequence[Cells]) -> Iterator[Cells]:
         for cells in passed:
-            is_header = bool("".join(cells).strip())
-            yield cells and [*cells, *(name if is_header else "" for name in added or ())]
+            is_header = bool(table.header) and cells[:1] == [table.names[0]]
+            yield cells and [*own(cells), *(name if is_header else "" for name in added or ())]
 
     for document, row, new in rows:
         new = new | {
@@ -104,7 +107,7 @@ def _same_table(table: Table, rows: Iterator[_Extended], options: WriteOptions) 
         if added is None:
             added = list(new)
             if table.header:
-                yield [*_renamed(table.header, added), *added]
+                yield [*_renamed(own(table.header), added), *added]
         if row.table is not current:
             if row.table.names != table.names:
                 raise LettertagError(
@@ -113,7 +116,7 @@ def _same_table(table: Table, rows: Iterator[_Extended], options: WriteOptions) 
             yield from unfilled(current.last_rows)
             current = row.table
         yield from unfilled(row.before)
-        yield [*row.cells[:width], *(new.get(name, "") for name in added)]
+        yield [*own(row.cells[:width]), *(new.get(name, "") for name in added)]
     yield from unfilled(current.last_rows)
 
 

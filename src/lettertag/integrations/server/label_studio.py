@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from lettertag.formats.records.json_stream import to_json
-from lettertag.formats.records.label_studio import region
+from lettertag.formats.records.tools.label_studio import region
 from lettertag.integrations.server.label_config import Interface, read_interfaces
 from lettertag.limits import MAX_BATCH_TASKS, MAX_DOCUMENT_CHARS
 from lettertag.runtime.batching import grouped

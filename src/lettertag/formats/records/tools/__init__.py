@@ -1,0 +1,19 @@
+"""The tools whose records have rules of their own. To add one, subclass `Tool` and list it here."""
+
+from typing import Any
+
+from lettertag.formats.records.tools.base import Tool
+from lettertag.formats.records.tools.doccano import Doccano
+from lettertag.formats.records.tools.label_studio import ShortExport, Tasks
+from lettertag.formats.records.tools.own import Own
+from lettertag.formats.records.tools.prodigy import Prodigy
+from lettertag.formats.records.tools.span_rows import SpanRows
+
+TOOLS = (Own, Prodigy, Tasks, ShortExport, Doccano, SpanRows)
+
+
+def tool_of(fields: dict[str, Any]) -> type[Tool]:
+    for tool in TOOLS:
+        if tool.recognises(fields):
+            return tool
+    return Tool

@@ -1,0 +1,79 @@
+"""Our own JSON Lines, where it has more than a text and its spans. `fields` has what is written."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from lettertag.formats.options import WriteOptions
+from lettertag.formats.records.fields import Fields, json_lines, merged, other_fields, own_fields
+from lettertag.formats.records.tools.base import Entry, Tool
+from lettertag.text.document import Document
+from lettertag.text.sentence import Sentence
+from lettertag.text.spans import Stretch
+from lettertag.text.tag_kinds import find_kind
+
+_MORE_SPANS = ("nested_spans", "set_aside")
+
+
+class _Words(msgspec.Struct):
+    words: list[str]
+    offsets: Annotated[list[tuple[int, int]], Meta(min_length=1)]
+    tags: list[str] = []
+
+
+def _has_words(fields: Fields) -> bool:
+    listed = fields.get("sentences")
+    first = listed[0] if isinstance(listed, list) and listed else None
+    return isinstance(first, dict) and "offsets" in first
+
+
+class Own(Tool):
+    content_keys = ("sentences", *_MORE_SPANS, "unknown")
+
+    @staticmethod
+    def recognises(fields: Fields) -> bool:
+        if fields.keys().isdisjoint(Own.content_keys):
+            return False
+        lists = (isinstance(fields.get(key), list) for key in (*_MORE_SPANS, "unknown"))
+        return _has_words(fields) or ("spans" in fields and any(lists))
+
+    def check_text(self, entry: Entry) -> None:
+        if not _has_words(entry.record.fields):
+            return
+        text, given = entry.text, msgspec.convert(entry.record.fields["sentences"], list[_Words])
+        edges = [0, *(edge for s in given for pair in s.offsets for edge in pair), len(text)]
+        if any(a > b for a, b in pairwise(edges)) or any(
+            s.words != [text[a:b] for a, b in s.offsets] or len(s.tags) not in (0, len(s.words))
+            for s in given
+        ):
+            problem = "`sentences` does not fit the text. Mend or remove it."
+            raise self.source.error(entry.record.line, problem)
+        tagged = not self.options.ignore_labels
+        entry.words, entry.sentences = (
+            [],
+            [Sentence(s.words, s.tags if tagged else [], [a for a, _ in s.offsets]) for s in given],
+        )
+
+    def read_labels(self, entry: Entry) -> None:
+        super().read_labels(entry)
+        fields = entry.record.fields
+        if entry.marks is not None and "spans" in entry.record.content_keys:
+            for key in filter(fields.get, _MORE_SPANS):
+                entry.marks += self.parse(entry, key)
+            entry.unknown = msgspec.convert(fields.get("unknown") or [], list[Stretch])
+        # Span tags only repeat `spans` where that is given, even if it has been emptied.
+        tags = Counter(tag for sentence in entry.sentences or () for tag in sentence.tags)
+        if not entry.marks and find_kind(tags) == "plain":
+            entry.marks = None
+
+
+def _as_record(document: Document, options: WriteOptions) -> Iterator[Fields]:
+    yield merged(other_fields(document, options), own_fields(document))
+
+
+def write_jsonl(documents: Iterable[Document], options: WriteOptions) -> Iterator[str]:
+    return json_lines(documents, options, _as_record)

@@ -1,0 +1,100 @@
+"""The output of Prodigy's `db-out`: a record for each answer, and perhaps several for a text."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from lettertag.formats import losses
+from lettertag.formats.options import WriteOptions
+from lettertag.formats.records.fields import Fields, json_lines, merged, other_fields
+from lettertag.formats.records.tools.base import Entry, Tool
+from lettertag.text.document import Document
+
+_REFUSALS = ("reject", "ignore")
+
+
+def _answer(item: Any) -> str:
+    return str(item.get("answer")).lower() if isinstance(item, dict) else ""
+
+
+def _is_binary(fields: Fields, spans: list[Any]) -> bool:
+    """Whether someone said yes or no to some spans, and nothing of the rest of the text."""
+    if fields.get("no_missing") or fields.get("_is_binary") is False:
+        return False
+    if view := fields.get("_view_id"):
+        return view in ("ner", "spans") or bool(fields.get("_is_binary"))
+    return any(isinstance(span, dict) and span.keys() & {"answer", "rank"} for span in spans)
+
+
+class Prodigy(Tool):
+    name, content_keys = "prodigy", ("tokens",)
+
+    @staticmethod
+    def recognises(fields: Fields) -> bool:
+        return "_input_hash" in fields or (
+            "answer" in fields and _answer(fields) in ("accept", *_REFUSALS)
+        )
+
+    def read_labels(self, entry: Entry) -> None:
+        fields = entry.record.fields
+        if _answer(fields) in _REFUSALS:
+            return self.skip(entry, "tasks rejected or ignored by their annotator")
+        if "answer" not in fields:
+            return super().read_labels(entry)
+        key, entry.marks = self.spans_key(entry), []
+        spans = fields[key] if key else []
+        for span in spans if isinstance(spans, list) else [spans]:
+            # Accepted, a span is a person's. Rejected, it may still have another label.
+            changes: Fields = {"score": None} | (
+                {"label": ""} if _answer(span) in _REFUSALS else {}
+            )
+            entry.marks += [m._replace(**changes) for m in self.parse(entry, key or "", [span])]
+        if _is_binary(fields, spans if isinstance(spans, list) else []):
+            entry.marks = [mark for mark in entry.marks if mark.label]
+            entry.unknown = [(0, len(entry.text))]
+            kind = "answers of yes or no, which leave the rest of their text unknown"
+            self.source.note(kind, entry.record.line)
+        entry.record.content_keys = (*dict.fromkeys([*entry.record.content_keys, key or "spans"]),)
+
+    def task(self, fields: Fields) -> str | None:
+        if "answer" not in fields:
+            return None
+        spans = fields.get("spans")
+        is_binary = _is_binary(fields, spans if isinstance(spans, list) else [])
+        return str(fields["_input_hash"]) if "_input_hash" in fields else "" if is_binary else None
+
+    def merge(self, entries: list[Entry]) -> Entry:
+        if whole := [entry for entry in entries if not entry.unknown]:
+            return self.choose(whole, whole[-1])
+        entries[0].marks = [mark for entry in entries for mark in entry.marks or ()]
+        return entries[0]
+
+
+def _as_record(document: Document, options: WriteOptions) -> Iterator[Fields]:
+    losses.note_offset_format_losses(document, options)
+    text, offsets = document.text, [pair for s in document.sentences for pair in s.offsets]
+    firsts = {start: number for number, (start, _) in enumerate(offsets)}
+    lasts = {end: number for number, (_, end) in enumerate(offsets)}
+    ours: Fields = {
+        "text": text,
+        "tokens": [
+            {"text": text[a:b], "start": a, "end": b, "id": n, "ws": text[b : b + 1].isspace()}
+            for n, (a, b) in enumerate(offsets)
+        ],
+    }
+    others = other_fields(document, options)
+    if document.is_labelled:
+        ours["spans"] = []
+        for ((start, end), *_), label, _, score, *_ in losses.marks_to_write(document, options):
+            span: Fields = {"start": start, "end": end, "label": label}
+            if start in firsts and end in lasts:
+                span |= {"token_start": firsts[start], "token_end": lasts[end]}
+            ours["spans"].append(span if score is None else span | {"score": score})
+        if not losses.is_by_model(document):
+            ours["answer"] = "accept"
+        elif "answer" in others:  # It was given to other spans than these.
+            others = {"original_answer" if k == "answer" else k: v for k, v in others.items()}
+    yield merged(others, ours)
+
+
+def write_prodigy(documents: Iterable[Document], options: WriteOptions) -> Iterator[str]:
+    return json_lines(documents, options, _as_record)

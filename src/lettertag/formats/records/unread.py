@@ -1,0 +1,52 @@
+"""Saying which of a record's fields look like labels, and are not read."""
+
+from typing import Any
+
+from lettertag.formats import names
+from lettertag.formats.origins import Record
+from lettertag.formats.records.shapes import are_tagged_words, is_flat
+from lettertag.formats.records.spans import holds_spans
+from lettertag.formats.source import Source
+from lettertag.text.schemes import parse_tag
+
+_N_CHECKED = 1000  # Later, only records that gave no label are looked at.
+_LABELS = names.SPANS + names.TAGS
+
+
+def are_span_tags(value: Any) -> bool:
+    tags = value.split() if isinstance(value, str) else value if is_flat(value) else []
+    parsed = [parse_tag(tag) if isinstance(tag, str) else None for tag in tags[:500]]
+    return any(parts and parts[1] for parts in parsed) and 2 * parsed.count(None) < len(parsed)
+
+
+def _may_be_labels(key: str, value: Any, text: str) -> bool:
+    """Enough to mention where a record has no others."""
+    first = value[0] if isinstance(value, list) else value
+    return bool(
+        names.find_key([key], _LABELS)
+        or (isinstance(first, dict) and names.find_key(first, _LABELS))
+        or (is_flat(value) and all(isinstance(x, str) and x in text for x in value))
+        or are_tagged_words(value)
+    )
+
+
+class UnreadFields:
+    def __init__(self, source: Source) -> None:
+        self._source, self._said, self._n_records = source, set[str](), 0
+        self._is_wanted = source.options.tag_column is None and not source.options.ignore_labels
+
+    def note(self, record: Record, text: str, *, is_labelled: bool, has_spans: bool) -> None:
+        self._n_records += 1
+        if not self._is_wanted or (has_spans and self._n_records > _N_CHECKED):
+            return
+        for key, value in record.fields.items():
+            if not value or key in record.content_keys or key in self._said:
+                continue
+            if (
+                holds_spans(value, self._source.options.span_fields)
+                or ((isinstance(value, list) or not is_labelled) and are_span_tags(value))
+                or (not is_labelled and _may_be_labels(key, value, text))
+            ):
+                self._said.add(key)
+                kind = "fields that look like labels and are not read; --tag-column chooses one"
+                self._source.note(kind, record.line, f"{key!r} has {repr(value)[:80]}")
