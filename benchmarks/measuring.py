@@ -32,15 +32,17 @@ def use_one_thread() -> None:
         os.environ.pop(name, None)
 
 
-def interleaved(jobs: dict[str, Job], rounds: int = ROUNDS) -> dict[str, float]:
+def interleaved(
+    jobs: dict[str, Job], rounds: int = ROUNDS, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, float]:
     """Each job's median seconds. Taking turns spreads a busy machine's noise over all."""
     seconds: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds):
         for name, prepare in jobs.items():
             run = prepare()
-            started = time.perf_counter()
+            started = clock()
             run()
-            seconds[name].append(time.perf_counter() - started)
+            seconds[name].append(clock() - started)
     return {name: statistics.median(times) for name, times in seconds.items()}
 
 

@@ -3,7 +3,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from msgspec.structs import astuple
 from pyspark.sql import SparkSession
 
 import lettertag
@@ -23,18 +22,33 @@ def spark():
             yield session
 
 
+def as_rows(document):
+    return [tuple(span.to_dict().values()) for span in document.spans]
+
+
 def test_two_executors_give_the_librarys_spans(spark, model, example, tmp_path):
     texts = [None, "", "😀 We left Oslo.", *(doc.text for doc in lettertag.read(example))]
     frame = spark.createDataFrame(list(enumerate(texts)), "id int, body string").repartition(4)
     tagged = add_spans(frame, "body", model=shutil.copytree(model, tmp_path / "model"))
     shutil.rmtree(tmp_path / "model")  # The executors must have a copy of their own.
     rows = sorted(add_spans(tagged, "body", model=model, output="again").collect())
-    expected = [list(map(astuple, doc.spans)) for doc in lettertag.load(model).tag_many(texts[1:])]
+    expected = list(map(as_rows, lettertag.load(model).tag_many(texts[1:])))
     assert [row.body for row in rows] == texts
     assert [row.spans for row in rows] == [row.again for row in rows] == [None, *expected]
     for column, output in ("id", "x"), ("body", "SPANS"):
         with pytest.raises(lettertag.LettertagError, match="column"):
             add_spans(tagged, column, output=output)
+
+
+def test_rules_reach_the_executors_and_a_slow_pattern_costs_its_row(spark, file):
+    texts, path = ["Ada Lovelace took aspirin.", "x" * 60], file("drugs.txt", "aspirin")
+    frame = spark.createDataFrame(list(enumerate(texts)), "id int, text string")
+    tagged = add_spans(frame, errors="why", terms={"DRUG": path}, patterns={"X": "(x|xx)+$(?<=y)"})
+    path.unlink()
+    good, slow = sorted(tagged.collect())
+    assert [(span.label, span.rule) for span in good.spans] == [("PERSON", None), ("DRUG", "term")]
+    assert slow.spans is None
+    assert "The pattern for X" in slow.why
 
 
 def found(spans):

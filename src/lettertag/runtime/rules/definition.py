@@ -149,8 +149,8 @@ def read_list(path: Path) -> list[str]:
         text = "\0"
     if "\0" in text:
         raise LettertagError(f"{path} is not UTF-8 text. Save it so, with one entry a line.")
-    if suffix_of(path) in (".csv", ".tsv"):
-        separator = "\t" if "\t" in text else ";" if ";" in text and '"' not in text else ","
+    if suffix_of(path) == ".csv":
+        separator = ";" if ";" in text and '"' not in text else ","
         rows: Iterable[list[str]] = csv.reader(io.StringIO(text, None), delimiter=separator)
     else:
         rows = (line.split("\t") for line in text.splitlines())

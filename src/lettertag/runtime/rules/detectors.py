@@ -32,7 +32,7 @@ _SCHEMED_URL = rf"://(?<=(?P<head>(?i:https?|s?ftps?|wss?))://)(?={ALNUM}|\[[\w:
 _ENDINGS = """com org net edu gov mil info biz io dev eu uk de fr nl es ch se dk fi cz ru ua jp cn
     kr au nz ca br mx za tv ly""".split()
 _BARE_URL = (
-    rf"\.(?<=(?<![{ALNUM}@./\\\-])(?P<head>{_LABEL})\.)(?={ALNUM})"
+    rf"\.(?<=(?<![{ALNUM}@/\\\-]|\w\.)(?P<head>[{ALNUM}\-]{{1,63}}+)\.)(?<={ALNUM}\.)(?={ALNUM})"
     rf"(?:(?<=(?<![\w\-])(?i:www)\.)(?:{_LABEL}{_DOT}){{1,8}}[A-Za-z]{{2,24}}+"
     rf"|(?P<doubtful>(?:{_LABEL}\.){{0,8}}(?:{'|'.join(_ENDINGS)}|(?:co|me|be|ai|gl|it)(?=/))))"
     rf"(?![{ALNUM}@(]|[.\-][a-z\d])(?::\d{{1,5}}+)?(?P<path>(?:/|[?#](?={ALNUM})){_URL_REST})?"
@@ -44,7 +44,8 @@ _IPV4 = (
 )
 _IPV6 = (
     r":(?=[0-9A-Fa-f]{0,4}+:)(?<=(?<![\w.])(?P<head>[0-9A-Fa-f]{0,4}):)(?<!::)"
-    r"(?:[0-9A-Fa-f]{0,4}+:){1,7}(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9A-Fa-f]{1,4}|(?<=::))(?!\w|:\w)"
+    r"(?:[0-9A-Fa-f]{0,4}+:){1,7}(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9A-Fa-f]{1,4}|(?<=::))"
+    r"(?!\w|:\w|\.\d)"
 )
 _CARD = (
     rf"[0-9](?<![{ALNUM}+].|\d[.,\-/].)[0-9]{{3}}(?:(?P<part>[0-9]{{8,15}}+)"

@@ -1,5 +1,6 @@
 """Running all the rules over a batch of texts, and settling which words each match takes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from operator import add
@@ -22,6 +23,7 @@ from lettertag.text.tokenizer import Layout
 
 _Places = tuple[list[int], list[int]]
 """Words' starts, and their ends."""
+_ONLY_TAGS = re.compile("(?:<[^>]*>)*+")
 _FEW_CHARS = 50_000  # Plain Python indexes so many before Numba would have loaded.
 
 
@@ -58,7 +60,11 @@ class _Line(NamedTuple):
             text, starts = document.text[starts[0] : ends[-1]], [at - starts[0] for at in starts]
         else:  # Another tagger found them, perhaps among mark-up.
             words = [word for sentence in sentences for word in sentence.spellings]
-            gaps = [" " * (end < start) for end, start in zip(ends, starts[1:], strict=False)]
+            openers = {sentence.starts[0] for sentence in sentences}
+            gaps = [
+                " " * (start in openers or not _ONLY_TAGS.fullmatch(document.text, end, start))
+                for end, start in zip(ends, starts[1:], strict=False)
+            ]
             spaced = list(map(add, words, [*gaps, ""]))
             text, starts = "".join(spaced), list(accumulate(map(len, spaced[:-1]), initial=0))
         places = starts, list(map(add, starts, map(len, words)))

@@ -10,11 +10,11 @@ from lettertag.runtime.rules.detectors import ALNUM, DASH, GAP
 from lettertag.text.spans import Stretch
 
 _JOINT = rf"(?:{GAP}?[{DASH}/]{GAP}?|\.|{GAP})"
-_GROUP = r"(?:\(\d{1,5}\)|\d{1,15}+)"
+_GROUP = r"(?:\( ?\d{1,5} ?\)|\d{1,15}+)"
 _CANDIDATE = regex.compile(
-    rf"[\d(+](?<![{ALNUM}$€£¥+].|\d[.,].|\d{DASH}.|[\p{{Lu}}\d]{{2}}{DASH}[^+])"
+    rf"[\d(+](?<![{ALNUM}$€£¥+]\d|\d[(+]|\d[.,{DASH}].|[\p{{Lu}}\d]{{2}}{DASH}[^+])"
     r"(?=(?:[^\w\0\n,]{0,3}+\d){6})"
-    rf"(?:(?<=\+){GAP}?{_GROUP}|(?<=\()\+?\d{{1,5}}\)|(?<=\d)\d{{0,14}}+)(?P<end>)"
+    rf"(?:(?<=\+){GAP}?{_GROUP}|(?<=\() ?\+?\d{{1,5}} ?\)|(?<=\d)\d{{0,14}}+)(?P<end>)"
     rf"(?:{_JOINT}?{_GROUP}(?P<end>)){{0,7}}",
     regex.V1,
 )
@@ -25,14 +25,18 @@ _ENDING = regex.compile(
 )
 _NOT_A_PHONE = regex.compile(
     r"(?:19|20)\d\d(?P<mark>[-./])\d\d?(?P=mark)\d\d?\b.*"  # Dates
-    r"|\d\d?(?P<mark>[-./])\d\d?(?P=mark)(?:19|20)?\d\d(?: .*)?"
+    r"|\d\d?(?P<mark> ?[-./] ?)\d\d?(?P=mark)(?:19|20)?\d\d(?: .*)?"
     r"|(?:(?:19|20)\d\d\W*)+"  # Years
     r"|\d{3}-\d\d-\d{4}|[1-9]\d{4}-\d{4}"  # Social security numbers and ZIP codes
     r"|\d{1,3}(?:\.\d{1,3}){3}"  # IP addresses
     r"|(?:.* )?[+(]?\d+\.\d{1,2}\)?(?: .*)?|\d+\.\d+"  # Decimals
+    r"|.*[ .]000[ .]000|0 .*|(?!00)[\d ]*\d \d [\d ]*"  # Millions, and rows of a table
+    r"|\(?(?:1\d\d|000)\)?[-. ]\d{3}[-. ]\d{4}"  # No area code starts so.
+    r"|[1-9]\d{2,} \(?\d{3}\)?[-. ]\d{3}[-.]\d{4}"  # Another number, and then a phone's
 )
 _NORTH_AMERICAN = regex.compile(
-    rf"(?:(?:00)?1{_JOINT}?)?(?:\(\d{{3}}\)|\d{{3}}){_JOINT}?\d{{3}}(?P<last>{_JOINT})?\d{{4}}",
+    rf"(?:(?:00)?1{_JOINT}?)?(?:\( ?[2-9]\d\d ?\)|[2-9]\d\d)"
+    rf"{_JOINT}?\d{{3}}(?P<last>{_JOINT})?\d{{4}}",
     regex.V1,
 )
 _PHONE_WORDS = (
@@ -46,9 +50,9 @@ _NAMED_BEFORE = regex.compile(
 )
 _NAMED_AFTER = regex.compile(rf"(?i)[ (\-]{{1,3}}{_PHONE_WORDS}\b(?! ?[\w:.])")
 _OTHER_CODE = regex.compile(
-    r"(?i)(?<=(?:#|\b(?:order|invoice|account|acct|id|ref|reference|ticket|case|serial|tracking"
-    r"|isbn|code|policy|licen[cs]e|passport|timestamp)(?: (?:id|no|nr|number|is)){0,2})"
-    r"[ .:#=]{0,3})"
+    r"(?i)(?<=\b(?:order|invoice|account|acct|id|ref|reference|ticket|case|serial|tracking"
+    r"|isbn|code|policy|licen[cs]e|passport|timestamp)(?: (?:id|no|nr|number|is)){0,2}"
+    r"[ .:#=]{0,3})|(?<=[#/=] ?)\d{7}"
 )
 _NOT_DIGITS = regex.compile(r"\D")
 
