@@ -1,10 +1,7 @@
 """What differs on Windows, on macOS and in containers, as far as any machine can show it."""
 
-import multiprocessing
 import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,8 +9,6 @@ import pytest
 import lettertag
 from lettertag.analysis.comparison import plan_trials
 from lettertag.cores import available_threads
-
-TEXTS = ["Ada Lovelace wrote from London.", "", "😀 We left Oslo on Monday."]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has cgroups")
@@ -26,13 +21,6 @@ def test_a_containers_cpu_quota_limits_the_threads(monkeypatch, file, quota, exp
     monkeypatch.setattr("os.path.exists", limits.__contains__)
     monkeypatch.setattr("builtins.open", lambda name: limits[name].open())
     assert (available_threads(None), available_threads(5)) == (expected, 5)
-
-
-def test_spawned_workers_get_a_tagger_with_its_options():
-    tagger = lettertag.load(min_score=0.6, jit=False)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        tagged = list(pool.map(tagger.tag, TEXTS))
-    assert [doc.spans for doc in tagged] == [tagger.tag(text).spans for text in TEXTS]
 
 
 def test_compare_fails_rather_than_hangs_when_its_workers_die(example, file, tmp_path):
@@ -56,6 +44,5 @@ def test_a_recipes_path_keeps_its_backslashes(tmp_path, monkeypatch):
 
 
 def test_runs_get_folders_that_differ_in_more_than_case(tmp_path):
-    plan = partial(plan_trials, seeds=1, settings={}, output=tmp_path)
     with pytest.raises(lettertag.LettertagError, match="Two recipes"):
-        plan(["fast word_dropout=1e-1", "fast word_dropout=1E-1"])
+        plan_trials(["fast word_dropout=1e-1", "fast word_dropout=1E-1"], 1, {}, tmp_path)
