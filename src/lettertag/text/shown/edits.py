@@ -29,7 +29,8 @@ class Shown(NamedTuple):
 
     def edited(self, edits: Iterable[Edit]) -> "Shown":
         """With edits that are in order and do not overlap. With none, it is the same object."""
-        text, parts, at, gone = self.text, [], 0, 0
+        text, at, gone = self.text, 0, 0
+        parts: list[str] = []
         shifts = for_starts, for_ends, totals = _Shifts([], [], [0])
         for start, end, new in edits:
             parts += text[at:start], new

@@ -8,17 +8,17 @@ _WORD = re.compile(r"[^\W\d_]+(?:[-‐][^\W\d_]+)*")
 _LONGEST_PART = 60
 _CONJUNCTIONS = frozenset(["and", "und", "oder", "och", "og"])
 _FIRST_PARTS = frozenset(
-    """anti non self ex vice well ill half cross high low long short full all first second third
-    one two three four five six seven eight nine twenty thirty forty fifty sixty seventy eighty
-    ninety year so then al el e""".split()
+    """anti non self vice well half cross high low long short full first second third one two three
+    four five six seven eight nine twenty thirty forty fifty sixty seventy eighty ninety""".split()
 )
 _SECOND_PARTS = frozenset(
     """based led born backed owned run held made built bound style like wide era old year month
-    week day time term speaking language related controlled funded sponsored listed registered
-    winning nominated educated trained linked affiliated supported appointed approved operated
-    occupied dominated brokered themed inspired specific friendly free class area only elect
-    general level scale size sized range known profile up off out""".split()
+    term speaking language related controlled funded sponsored listed registered winning nominated
+    educated trained linked affiliated supported appointed approved operated occupied dominated
+    brokered themed inspired oriented called specific friendly free class area only elect general
+    level scale sized known""".split()
 )
+_ENDINGS = frozenset("teen teenth ty th ly er est ing ed age ness ish ary way land".split())
 
 
 class Hyphens:
@@ -51,7 +51,9 @@ class Hyphens:
             if not (is_shouted or first in ("Mc", "Mac")):
                 return False
         is_in_compound = before.endswith(f"-{first}") or following.startswith(f"{second}-")
-        return not (is_in_compound or head in _FIRST_PARTS or tail in _SECOND_PARTS)
+        is_name = first.istitle() and head not in ("self", "vice")  # Longfellow, Antigua.
+        begins_compound = is_in_compound or (head in _FIRST_PARTS and not is_name)
+        return tail in _ENDINGS or not (begins_compound or tail in _SECOND_PARTS)
 
 
 def _letters(text: str) -> str:

@@ -6,6 +6,7 @@ Lists, headings, addresses, signatures and chat have no such margin, or fall sho
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from itertools import groupby, pairwise
@@ -37,8 +38,8 @@ _ITEM = re.compile(
 _COMPLETE_LINE = re.compile(r"#+\s|\||[\W_]{3,}$|.*\S\t")
 _SMALL_WORD = re.compile(r"(?<!\S)[^\W\d_A-Z]")
 _NEARBY_LINES = 6
-_NARROW, _WIDE = 30, 130
-_ENOUGH_LINES = 3
+_NARROW, _WIDE = 30, 200
+_ENOUGH_LINES, _MANY_LINES = 3, 10
 _MOST_UNSURE = 4  # Prose seldom begins more lines in a row with a capital.
 
 
@@ -69,6 +70,8 @@ class _Margin(NamedTuple):
     """The least reach of a full line."""
     most: float
     """The greatest width."""
+    n_lines: int
+    """How many lines show it."""
     is_exact: bool
     """Several lines agree on it to the character."""
 
@@ -76,7 +79,7 @@ class _Margin(NamedTuple):
         return end.reach >= self.least and end.width <= self.most
 
 
-_NO_MARGIN = _Margin(0, -1, is_exact=False)
+_NO_MARGIN = _Margin(0, -1, 0, is_exact=False)
 
 
 def _has_stop(line: str) -> bool:
@@ -115,11 +118,14 @@ def _cue(line: str, following: str, sentence: Sequence[str]) -> _Cue:
     is_stopped = _has_stop(sentence[1])
     if letter.islower():
         begins_small = sentence[0].lstrip()[0].islower()
-        if not begins_small and (is_stopped or line.strip().count(" ") > 1):
+        if not begins_small and is_stopped and len(line) <= _WIDE:
             return _Cue.GOES_ON
+        if not begins_small and line.strip().count(" ") > 1:
+            return _Cue.LIKELY
     elif not letter.isalpha() or (letter.isupper() and not (line + following).isupper()):
         return _Cue.UNSURE
-    return _Cue.LIKELY if is_stopped or len(line) >= _NARROW else _Cue.UNSURE
+    is_long = len(line) >= _NARROW and not last.startswith(("http", "www."))
+    return _Cue.LIKELY if is_stopped or is_long else _Cue.UNSURE
 
 
 def _line_ends(lines: list[str], block: range) -> list[_LineEnd]:
@@ -147,15 +153,17 @@ def _line_ends(lines: list[str], block: range) -> list[_LineEnd]:
 
 def _margin(ends: list[_LineEnd]) -> _Margin:
     samples = [end for end in ends if end.cue in (_Cue.GOES_ON, _Cue.LIKELY)]
-    if (n := len(samples)) < _ENOUGH_LINES and all(e.cue is _Cue.LIKELY for e in samples):
+    n, is_prose = len(samples), any(end.cue is _Cue.GOES_ON for end in samples)
+    if n < _ENOUGH_LINES and not is_prose:
         return _NO_MARGIN
     reaches, widths = sorted(e.reach for e in samples), sorted(e.width for e in samples)
     least, widest = reaches[n // 10], widths[-1 - n // 10]
     if least > widest:  # Each line took all the words that fitted.
         widest = max(end.width for end in ends if end.width < least)
-        margin = _Margin(widest + 1, least + 1, is_exact=n >= _ENOUGH_LINES)
-    elif reaches[n // 4] >= 0.75 * widest:  # Set by hand, or in a font whose letters vary.
-        margin = _Margin(0.9 * least, 1.25 * widest, is_exact=False)
+        margin = _Margin(widest + 1, least + 1, n, is_exact=n >= _ENOUGH_LINES)
+    elif reaches[n // 4] >= 0.75 * widest and widest <= _WIDE and (is_prose or n >= _MANY_LINES):
+        # It was set by hand, or in a font whose letters vary in width.
+        margin = _Margin(0.9 * least, 1.25 * widest, n, is_exact=False)
     else:
         return _NO_MARGIN
     n_unsure = sum(end.cue is _Cue.UNSURE and margin.is_full(end) for end in ends)
@@ -168,23 +176,25 @@ class _Block:
     def __init__(self, lines: list[str], numbers: range) -> None:
         self._lines, self.ends = lines, _line_ends(lines, numbers)
         self._in_prose = {end.sentence for end in self.ends if end.cue is _Cue.GOES_ON}
-        self._is_by_sentence = 2 * sum(end.cue is _Cue.STOP for end in self.ends) > len(self.ends)
 
     def wraps(self, usual: _Margin, *, may_guess: bool) -> Iterator[int]:
+        """`usual` is the margin of the whole text."""
         own, last = _margin(self.ends), -2
         if usual.is_exact and not own.is_exact and own.least <= usual.least <= own.most + 1:
             own = usual
-        may_guess &= not (own.is_exact or self._is_by_sentence)
+        cues = Counter(end.cue for end in self.ends)
+        is_by_sentence = cues[_Cue.STOP] > len(self.ends) / 2
+        is_chat = own is _NO_MARGIN and cues[_Cue.LIKELY] >= _ENOUGH_LINES
+        is_settled = any(m.is_exact and m.n_lines >= _MANY_LINES for m in (own, usual))
+        may_guess &= not (is_by_sentence or is_chat or is_settled)
         for end in self.ends:
             margins = [margin for margin in (own, usual) if margin.is_full(end)]
             if end.cue in (_Cue.STOP, _Cue.ITEM):
                 is_wrap = any(margin.is_exact for margin in margins)
-            elif end.cue is _Cue.UNSURE:
+            elif end.cue in (_Cue.UNSURE, _Cue.LIKELY):
                 is_wrap = (bool(margins) and self._is_prose(end, margins)) or (
-                    may_guess and not usual.is_exact and self._looks_cut(end, last)
+                    may_guess and self._looks_cut(end, last, own)
                 )
-            elif end.cue is _Cue.LIKELY:
-                is_wrap = bool(margins) or (may_guess and self._looks_cut(end, last))
             else:
                 is_wrap = end.cue is _Cue.GOES_ON
             if is_wrap:
@@ -192,31 +202,41 @@ class _Block:
 
     def _is_prose(self, end: _LineEnd, margins: list[_Margin]) -> bool:
         """Of a full line, which may still be a signature's or a heading's."""
-        line, following = self._lines[end.number : end.number + 2]
-        if not any(margin.is_exact for margin in margins) and _are_apart(line, following):
+        if end.cue is _Cue.LIKELY:
+            return True
+        if not any(margin.is_exact for margin in margins) and self._are_apart(end):
             return False
         is_stopped = _has_stop(self._lines[end.sentence[-1]])
-        return is_stopped or end.sentence in self._in_prose or _n_small_words(line) > 1
+        return (
+            is_stopped
+            or end.sentence in self._in_prose
+            or _n_small_words(self._lines[end.number]) > 1
+        )
 
-    def _looks_cut(self, end: _LineEnd, last_wrap: int) -> bool:
+    def _looks_cut(self, end: _LineEnd, last_wrap: int, margin: _Margin) -> bool:
         """For a text too short or uneven to show its margin: whether this is within a sentence."""
         if len(end.sentence) > _MOST_UNSURE + 1 and end.sentence not in self._in_prose:
             return False
         line, following = self._lines[end.number : end.number + 2]
-        if not _has_stop(self._lines[end.sentence[-1]]) or _are_apart(line, following):
+        if self._are_apart(end) or (margin.is_exact and end.reach < 0.6 * margin.least):
+            return False
+        is_begun = end.cue is _Cue.LIKELY and self._lines[end.sentence[0]].lstrip()[0].isupper()
+        if not (is_begun or _has_stop(self._lines[end.sentence[-1]])):
             return False
         if last_wrap + 1 == end.number > end.sentence.start:
             return True
         if end.width > _WIDE or (_ITEM.match(line.lstrip()) and not following[0].isspace()):
             return False
         if _n_small_words(line):
-            return end.reach >= 0.8 * len(following)
-        return end.reach > max(len(following), _NARROW)
+            return end.reach >= 0.7 * len(following)
+        return end.reach > max(0.9 * len(following), _NARROW)
 
-
-def _are_apart(line: str, following: str) -> bool:
-    is_greeting = line[-1] == "," and line.strip().count(" ") < 3
-    return is_greeting or _first(following).rstrip(",") in OPENING_WORDS
+    def _are_apart(self, end: _LineEnd) -> bool:
+        """Whether a greeting ends here, or the next word is one that begins sentences."""
+        line, following = self._lines[end.number : end.number + 2]
+        if end.number == end.sentence.start and line[-1] == "," and line.strip().count(" ") < 3:
+            return True
+        return _first(following).rstrip(",") in OPENING_WORDS
 
 
 def find_wraps(lines: list[str], depths: list[int], *, may_guess: bool) -> list[int]:
