@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from lettertag.errors import LettertagError
 from lettertag.formats.options import Division, Ends, OffsetUnit, ReadOptions
+from lettertag.text.markups import Markup
 from lettertag.text.tag_kinds import Kind
 
 Threads = Annotated[int | None, Option(min=1, help="How many to use.", show_default="all cores")]
@@ -163,9 +164,20 @@ def _rule_options(
 
 
 def _tagging_options(
-    min_score: MinScore = 0.0, context: Context = True, int8: Int8 = True
+    min_score: MinScore = 0.0,
+    context: Context = True,
+    int8: Int8 = True,
+    markup: Annotated[
+        Markup, Option(help="html reads text as a browser shows it, as auto does for .html files.")
+    ] = "auto",
+    wrapped: Annotated[
+        bool | None,
+        Option(
+            help="Whether a single line end is only a space.", show_default="judged from the text"
+        ),
+    ] = None,
 ) -> dict[str, Any]:
-    return {"min_score": min_score, "context": context, "int8": int8}
+    return dict(locals())
 
 
 def given(keywords: dict[str, Any]) -> dict[str, bool]:

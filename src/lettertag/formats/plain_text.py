@@ -8,8 +8,14 @@ from lettertag.formats.origins import Record
 from lettertag.formats.source import BLOCK_BYTES, Source
 from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.text.document import Document
+from lettertag.text.markups import HTML_SUFFIXES
 
 log = logging.getLogger(__name__)
+
+
+def is_html(source: Source) -> bool:
+    """A page is plain text to the readers. The tokenizer reads its mark-up."""
+    return source.suffix in HTML_SUFFIXES
 
 
 def read_text(source: Source) -> Iterator[Document]:

@@ -11,12 +11,13 @@ from typing import Any
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.scorer import Scorer, get_ner_prf
-from spacy.tokens import Doc, Span, SpanGroup
+from spacy.tokens import Doc, Span, SpanGroup, Token
 from spacy.training import Example
 from spacy.util import split_requirement
 
 import lettertag
 from lettertag.limits import MAX_DOCUMENT_CHARS
+from lettertag.text.accents import composed
 from lettertag.text.document import Document
 from lettertag.text.sentence import Sentence
 
@@ -25,8 +26,12 @@ SPANS_KEY = "lettertag"
 _RULES_KEY = "lettertag_rules"
 
 
+def _place(span: Span) -> str:
+    return f"{span.start_char}:{span.end_char}:{span.label_}"
+
+
 def _noted(key: str, span: Span) -> Any:
-    return span.doc.user_data.get(key, {}).get(f"{span.start_char}:{span.end_char}:{span.label_}")
+    return span.doc.user_data.get(key, {}).get(_place(span))
 
 
 Span.set_extension("lettertag_score", getter=partial(_noted, SPANS_KEY), force=True)
@@ -38,6 +43,17 @@ def _refusal(doc: Doc) -> str | None:
     if len(doc) and doc[-1].idx + len(doc[-1].text_with_ws) > MAX_DOCUMENT_CHARS:
         return f"The text is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters. Divide it."
     return None
+
+
+def _by_overlap(doc: Doc, tagged: Document) -> Iterable[tuple[Token, str]]:
+    """The tag of the first word that each token overlaps. Mark-up gets none."""
+    found: dict[int, tuple[Token, str]] = {}
+    for sentence in tagged.sentences:
+        for (start, end), tag in zip(sentence.offsets, sentence.tags, strict=True):
+            for token in doc.char_span(start, end, alignment_mode="expand") or ():
+                if not token.is_space:
+                    found.setdefault(token.i, (token, tag))
+    return found.values()
 
 
 class Component:
@@ -88,8 +104,12 @@ class Component:
         return scores
 
     def _read(self, doc: Doc) -> Document:
-        """The Doc's own tokens, in its own sentences if it has any."""
+        """The Doc's own tokens, in its own sentences if it has any. Where mark-up or a divided word
+        would spoil the tokens, its raw text."""
         text, places = doc.text, doc.to_array(["IDX", "LENGTH", "IS_SPACE"]).tolist()
+        shown = self.tagger.options.reading.show(text)
+        if shown and shown.text.split() != composed(text.split()):
+            return Document(text)
         starts = [start for start, _, is_space in places if not is_space]
         words = [text[start : start + length] for start, length, is_space in places if not is_space]
         if doc.has_annotation("SENT_START"):
@@ -103,13 +123,19 @@ class Component:
         (self._set_entities if self.tagger.config.has_spans else self._set_tags)(doc, tagged)
 
     def _set_entities(self, doc: Doc, tagged: Document) -> None:
-        found: list[Any] = [doc.char_span(s.start, s.end, s.label) for s in tagged.spans]
-        scores = [span.score for span in tagged.spans]
+        found: list[Any] = []
+        spans = []
+        for span in tagged.spans:  # Those of raw text grow to fill tokens, and so may meet.
+            grown: Any = doc.char_span(span.start, span.end, span.label, alignment_mode="expand")
+            if not found or found[-1].end <= grown.start:
+                found.append(grown)
+                spans.append(span)
+        scores = [span.score for span in spans]
         doc.spans[SPANS_KEY] = SpanGroup(doc, name=SPANS_KEY, attrs={"scores": scores}, spans=found)
-        places = [f"{s.start}:{s.end}:{s.label}" for s in tagged.spans]
+        places = list(map(_place, found))
         noted: dict[str, list[Any]] = {SPANS_KEY: scores}
         if self.tagger.options.rules:
-            noted[_RULES_KEY] = [span.rule for span in tagged.spans]
+            noted[_RULES_KEY] = [span.rule for span in spans]
         for key, values in noted.items():
             doc.user_data[key] = doc.user_data.get(key, {}) | dict(zip(places, values, strict=True))
         kept = [] if self._overwrite else list(doc.ents)
@@ -122,7 +148,9 @@ class Component:
 
     def _set_tags(self, doc: Doc, tagged: Document) -> None:
         tags = (tag for sentence in tagged.sentences for tag in sentence.tags)
-        for token, tag in zip((token for token in doc if not token.is_space), tags, strict=True):
+        tokens = (token for token in doc if not token.is_space)
+        pairs = zip(tokens, tags, strict=True) if tagged.presplit else _by_overlap(doc, tagged)
+        for token, tag in pairs:
             if self._overwrite or not token.tag:
                 token.tag_ = tag
             if tag in UNIVERSAL_TAGS and (self._overwrite or not token.pos):
@@ -159,6 +187,8 @@ def make_component(
     overwrite: bool = False,
     min_score: float = 0.0,
     threads: int | None = 1,
+    markup: str = "auto",
+    wrapped: bool | None = None,
     patterns: dict[str, str | list[str]] | None = None,
     terms: dict[str, str | list[str]] | None = None,
     match_case: bool = False,

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from lettertag.runtime.rules.definition import Rules
+from lettertag.text.shown import Reading
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -11,5 +12,6 @@ class Options(Struct, frozen=True, kw_only=True):
     context: bool = True
     min_score: float = 0.0
     jit: bool = True
+    reading: Reading = Reading()
     rules: Rules = Rules()
     """A tagger adds those that are saved with its model."""

@@ -171,7 +171,7 @@ class _Writer:
     def _new_lines(self, document: Document, sentence: Sentence) -> Iterator[str]:
         words = [
             f"_{word}" if not self._conllu and is_marker(word) else _BREAKS.sub(" ", word)
-            for word in sentence.words
+            for word in (sentence.spellings if sentence.respelt else sentence.words)
         ]
         tags = losses.tags_to_write(document, sentence, self._options)
         if words != sentence.words or any(map(_BREAKS.search, tags)):

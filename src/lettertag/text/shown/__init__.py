@@ -1,6 +1,6 @@
 """A text as its reader sees it, whatever its mark-up and line ends, with the way back."""
 
 from lettertag.text.shown.edits import Shown
-from lettertag.text.shown.reading import Files, Markup, Reading
+from lettertag.text.shown.reading import Files, Reading
 
-__all__ = ["Files", "Markup", "Reading", "Shown"]
+__all__ = ["Files", "Reading", "Shown"]

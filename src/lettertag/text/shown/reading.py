@@ -1,22 +1,21 @@
 """Which edits a text needs. Most need none, and finding that out costs a few searches."""
 
 from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import get_args
 from unicodedata import is_normalized
 
 from msgspec import Struct
 
 from lettertag.errors import LettertagError
+from lettertag.text.markups import HTML_SUFFIXES, Markup
 from lettertag.text.sentences import has_lines
 from lettertag.text.shown.accents import accent_edits
 from lettertag.text.shown.edits import Shown
 from lettertag.text.shown.lines import line_edits
 from lettertag.text.shown.markup import entity_edits, html_edits
 
-Markup = Literal["auto", "html", "none"]
 Files = Sequence[str | None]
 """The name of each text's file, or nothing at all."""
-HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 
 
 class Reading(Struct, frozen=True):

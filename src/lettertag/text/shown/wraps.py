@@ -7,7 +7,7 @@ Lists, headings, addresses, signatures and chat have no such margin, or fall sho
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -36,7 +36,6 @@ _ITEM = re.compile(
     re.VERBOSE,
 )
 _COMPLETE_LINE = re.compile(r"#+\s|\||[\W_]{3,}$|.*\S\t")
-_SMALL_WORD = re.compile(r"(?<!\S)[^\W\d_A-Z]")
 _NEARBY_LINES = 6
 _NARROW, _WIDE = 30, 200
 _ENOUGH_LINES, _MANY_LINES = 3, 10
@@ -55,14 +54,21 @@ class _Cue(Enum):
     GOES_ON = auto()
 
 
+class _Sentence(NamedTuple):
+    """Lines that no stop or item divides."""
+
+    lines: range
+    first_letter: str
+    is_stopped: bool
+
+
 class _LineEnd(NamedTuple):
     number: int
     cue: _Cue
     width: int
     reach: int
     """The width that the line would have with the next word."""
-    sentence: range
-    """The lines that no stop or item divides from this one."""
+    sentence: _Sentence
 
 
 class _Margin(NamedTuple):
@@ -104,28 +110,26 @@ def _first(line: str) -> str:
     return word[0] if word[0] > "\u0dff" and is_unspaced(word) else word
 
 
-def _n_small_words(line: str) -> int:
-    return sum(map(str.islower, _SMALL_WORD.findall(line)))
+def _small_words(line: str) -> list[str]:
+    return [word for word in line.split() if word[0].islower()]
 
 
-def _cue(line: str, following: str, sentence: Sequence[str]) -> _Cue:
-    """For a line end within a sentence, which is given as its first and last line."""
+def _cue(line: str, following: str, sentence: _Sentence) -> _Cue:
     last, letter = _last(line), following.lstrip()[0]
     if (last.lower() if len(last) > 1 and line.isupper() else last) in _UNFINISHED:
         return _Cue.GOES_ON
     if last[-1] in HYPHENS and last[-2:-1].isalnum() and letter.isalnum():
         return _Cue.GOES_ON
-    is_stopped = _has_stop(sentence[1])
     if letter.islower():
-        begins_small = sentence[0].lstrip()[0].islower()
-        if not begins_small and is_stopped and len(line) <= _WIDE:
+        begins_small = sentence.first_letter.islower()
+        if not begins_small and sentence.is_stopped and len(line) <= _WIDE:
             return _Cue.GOES_ON
         if not begins_small and line.strip().count(" ") > 1:
             return _Cue.LIKELY
     elif not letter.isalpha() or (letter.isupper() and not (line + following).isupper()):
         return _Cue.UNSURE
     is_long = len(line) >= _NARROW and not last.startswith(("http", "www."))
-    return _Cue.LIKELY if is_stopped or is_long else _Cue.UNSURE
+    return _Cue.LIKELY if sentence.is_stopped or is_long else _Cue.UNSURE
 
 
 def _line_ends(lines: list[str], block: range) -> list[_LineEnd]:
@@ -142,10 +146,12 @@ def _line_ends(lines: list[str], block: range) -> list[_LineEnd]:
             cues[number] = _Cue.STOP
     ends = []
     for before, last in pairwise([block.start - 1, *cues, block[-1]]):
-        sentence, outer = range(before + 1, last + 1), (lines[before + 1], lines[last])
-        for number in sentence if last in cues else sentence[:-1]:
+        sentence = _Sentence(
+            range(before + 1, last + 1), bare[before + 1][0], _has_stop(bare[last])
+        )
+        for number in range(before + 1, last + (last in cues)):
             line, following = lines[number], lines[number + 1]
-            cue = cues.get(number) or _cue(line, following, outer)
+            cue = cues.get(number) or _cue(line, following, sentence)
             reach = len(line) + 1 + len(_first(following))
             ends.append(_LineEnd(number, cue, len(line), reach, sentence))
     return ends
@@ -206,35 +212,39 @@ class _Block:
             return True
         if not any(margin.is_exact for margin in margins) and self._are_apart(end):
             return False
-        is_stopped = _has_stop(self._lines[end.sentence[-1]])
         return (
-            is_stopped
+            end.sentence.is_stopped
             or end.sentence in self._in_prose
-            or _n_small_words(self._lines[end.number]) > 1
+            or len(_small_words(self._lines[end.number])) > 1
         )
 
     def _looks_cut(self, end: _LineEnd, last_wrap: int, margin: _Margin) -> bool:
         """For a text too short or uneven to show its margin: whether this is within a sentence."""
-        if len(end.sentence) > _MOST_UNSURE + 1 and end.sentence not in self._in_prose:
+        if len(end.sentence.lines) > _MOST_UNSURE + 1 and end.sentence not in self._in_prose:
             return False
         line, following = self._lines[end.number : end.number + 2]
         if self._are_apart(end) or (margin.is_exact and end.reach < 0.6 * margin.least):
             return False
-        is_begun = end.cue is _Cue.LIKELY and self._lines[end.sentence[0]].lstrip()[0].isupper()
-        if not (is_begun or _has_stop(self._lines[end.sentence[-1]])):
+        is_begun = end.cue is _Cue.LIKELY and end.sentence.first_letter.isupper()
+        if not (is_begun or end.sentence.is_stopped):
             return False
-        if last_wrap + 1 == end.number > end.sentence.start:
+        if last_wrap + 1 == end.number > end.sentence.lines.start:
             return True
         if end.width > _WIDE or (_ITEM.match(line.lstrip()) and not following[0].isspace()):
             return False
-        if _n_small_words(line):
+        # `Head of Sales` has a small word too, but none that a name could not hold.
+        if (small := _small_words(line)) and {*small, *_small_words(following)} - _UNFINISHED:
             return end.reach >= 0.7 * len(following)
         return end.reach > max(0.9 * len(following), _NARROW)
 
     def _are_apart(self, end: _LineEnd) -> bool:
         """Whether a greeting ends here, or the next word is one that begins sentences."""
         line, following = self._lines[end.number : end.number + 2]
-        if end.number == end.sentence.start and line[-1] == "," and line.strip().count(" ") < 3:
+        if (
+            end.number == end.sentence.lines.start
+            and line[-1] == ","
+            and line.strip().count(" ") < 3
+        ):
             return True
         return _first(following).rstrip(",") in OPENING_WORDS
 
