@@ -87,7 +87,7 @@ def test_a_short_wrapped_text_is_one_sentence(text):
         "Passengers:\n- Ilse Varro of the Bank\n- Pavo Drell of the Post\n- Ona Quell of Helvik.",
         "1) Call Ilse Varro in Oslo\n2) Write to Pavo in Bergen\n3) Pay Nordic Lines.",
         "olive oil\nbrown sugar\nplain flour\nsea salt",
-        "Ferry sold to Nordic Lines\nIlse Varro said on Monday that the ferry had been sold at last.",
+        "Ferry sold to Nordic Lines\nIlse Varro said on Monday that the ferry was sold at last.",
         "# The ferry to Helvik and New Bergen\nIlse Varro sold it.",
         "Ilse Varro\n12 Harbour Street\nNew Bergen\nNorway.",
         "Best regards,\nIlse Varro\nHead of Sales\nNordic Lines Inc.",

@@ -69,6 +69,17 @@ def to_model(tagger: "Tagger", writing: WriteOptions | None = None) -> None:
         raise _refusal("scheme", "this model gives plain tags, not spans")
 
 
+def to_split_words(tagger: "Tagger") -> None:
+    reading, reason = (
+        tagger.options.reading,
+        "it is for raw text, and these words are already split",
+    )
+    if reading.markup != "auto":
+        raise _refusal("markup", reason)
+    if reading.wrapped is not None:
+        raise _refusal("wrapped" if reading.wrapped else "no_wrapped", reason)
+
+
 def only_with(option: str, *, is_given: bool, **dependants: object) -> None:
     """Each of the `dependants` is true if the option of that name was given."""
     for name, value in dependants.items():

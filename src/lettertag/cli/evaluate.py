@@ -120,6 +120,8 @@ def run(
         tagger = load(model, threads=threads, **tagging, **rules)
         applicable.to_model(tagger)
         documents = list(Corpus(gold, reading))
+        if all(document.presplit for document in documents):
+            applicable.to_split_words(tagger)
         if reading.tag_column is None and any(map(is_by_model, documents)):
             raise LettertagError(
                 f"The labels read from {gold} are a model's predictions. Name the column of the "

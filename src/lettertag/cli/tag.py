@@ -117,6 +117,8 @@ def run(
         tagged = iter([tagger.tag(text or "")])
     if inputs and inputs.only:
         first, tagged = peek(tagged, 0)
+        if first and first[0].presplit:
+            applicable.to_split_words(tagger)
         if first and is_one_record(first[0], writing) and not inputs.only.division:
             applicable.to_texts(reading, writing, to)
     if reading.chooses_labels:

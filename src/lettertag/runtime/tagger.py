@@ -27,6 +27,8 @@ from lettertag.text.accents import composed
 from lettertag.text.annotation import TextSpans, WordTags
 from lettertag.text.document import Document
 from lettertag.text.languages import LanguageWatch
+from lettertag.text.markups import Markup
+from lettertag.text.shown import Reading
 from lettertag.text.spans import Span, in_reading_order
 from lettertag.text.tokenizer import Tokenizer
 
@@ -45,7 +47,7 @@ class Tagger:
         self, config: ModelConfig, network: Network, options: Options | None = None
     ) -> None:
         self.config, self.options = config, (options := options or Options())
-        self.tokenizer = Tokenizer(config.conventions)
+        self.tokenizer = Tokenizer(config.conventions, options.reading)
         self._decoder = Decoder(config, network)
         self._reader = SpanReader(config, options.min_score)
         self._needs_scores = config.has_spans and options.min_score > 0
@@ -282,6 +284,8 @@ def load(
     context: bool = True,
     min_score: float = 0.0,
     jit: bool = True,
+    markup: Markup = "auto",
+    wrapped: bool | None = None,
     patterns: Patterns | None = None,
     terms: Terms | None = None,
     match_case: bool = False,
@@ -298,6 +302,10 @@ def load(
         context: False tags each sentence without regard to the rest of its document.
         min_score: Leave out spans with a lower score, trading recall for precision.
         jit: False runs the compiled loops as Python, which suits a process that tags a few words.
+        markup: `html` reads raw text as a browser shows it, which `auto` does for .html files.
+            `none` leaves even entities such as `&amp;` alone. Offsets count the text as given.
+        wrapped: True reads each single line end as a space, and False as a sentence's end. By
+            default that is judged from each text.
         patterns: For each label, one regular expression or several. What these and the next
             rules find wins over the model (docs/rules.md).
         terms: For each label, its words and phrases, or the path of a file with one a line.
@@ -313,6 +321,7 @@ def load(
         context=context,
         min_score=min_score,
         jit=jit,
+        reading=Reading(markup, wrapped),
         rules=Rules.of(
             patterns=patterns,
             terms=terms,
