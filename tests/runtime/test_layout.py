@@ -95,6 +95,19 @@ def test_the_command_takes_the_options(cli, file, tagger):
         assert (status, "--no-wrapped would do nothing" in err) == (2, True)
 
 
+def test_html_files_are_read_as_pages_in_folders_too(cli, file, tagger, tmp_path):
+    expected = [span.label for span in tagger.tag(CLEAN).spans]
+    page = file("a.html", PAGE)
+    file("b.HTM", "<p>one,two</p>\n<p>three,four</p>\n" + PAGE)
+    status, out, err = cli("tag", tmp_path)
+    assert (status, "as HTML" in err) == (0, True)
+    first, second = labels_in(out)
+    assert first == expected == second[-len(expected) :]
+    assert json.loads(out.splitlines()[0])["text"] == PAGE
+    assert json.loads(cli("tag", page, "--to", "tokens")[1])["tokens"][:2] == ["Ada", "Lovelace"]
+    assert "<" in cli("tag", page, "--to", "tokens", "--markup", "none")[1]
+
+
 def test_the_spacy_component_reads_layout(tagger):
     nlp, expected = spacy.blank("en"), [span.label for span in tagger.tag(CLEAN).spans]
     nlp.add_pipe("lettertag")

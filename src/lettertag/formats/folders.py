@@ -10,8 +10,9 @@ from typing import NamedTuple
 from lettertag.formats import office
 from lettertag.formats.registry import format_for_output
 from lettertag.inputs import suffix_of
+from lettertag.text.markups import HTML_SUFFIXES
 
-_OTHER_ENDINGS = ("", ".json", ".xlsx", ".md", ".rst", ".text", ".log")
+_OTHER_ENDINGS = ("", ".json", ".xlsx", ".md", ".rst", ".text", ".log", *HTML_SUFFIXES)
 _NO_EXTRA = "documents skipped; to read PDF and Word files, pip install '.[documents]'"
 
 

@@ -18,7 +18,7 @@ from lettertag.formats.office import is_docx, is_pdf, read_docx, read_pdf
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.parquet.reader import is_parquet, read_parquet
 from lettertag.formats.parquet.writer import write_parquet
-from lettertag.formats.plain_text import read_text
+from lettertag.formats.plain_text import is_html, read_text
 from lettertag.formats.pubtator import is_pubtator, read_pubtator
 from lettertag.formats.records.python_literal import is_python, read_python
 from lettertag.formats.records.reader import read_json
@@ -66,7 +66,7 @@ FORMATS = {
     "excel": Format(read_excel, recognises=is_excel),
     "pdf": Format(read_pdf, recognises=is_pdf),
     "docx": Format(read_docx, recognises=is_docx),
-    "text": Format(read_text),
+    "text": Format(read_text, recognises=is_html),
     "biocreative": Format(read_biocreative, recognises=is_biocreative),
     # These look at the text, and so come after the formats that are not text.
     "python": Format(read_python, recognises=is_python),

@@ -21,6 +21,7 @@ from lettertag.formats.origins import (
 )
 from lettertag.inputs import STANDARD_INPUT, is_pipe, suffix_of
 from lettertag.text.document import Document
+from lettertag.text.markups import HTML_SUFFIXES
 
 log = logging.getLogger(__name__)
 _HOPELESS = 1000  # This many bad items and no good one mean that the input is misunderstood.
@@ -131,6 +132,8 @@ class Inputs:
 
 def _how_it_is_read(corpus: Corpus, document: Document) -> str:
     origin = document.source
+    if corpus.division and suffix_of(corpus.path) in HTML_SUFFIXES:
+        return f"HTML: {corpus.division.partition(';')[0]}"
     if corpus.division:
         return f"{'plain text' if corpus.format == 'text' else corpus.format}: {corpus.division}"
     if isinstance(origin, ColumnOrigin):

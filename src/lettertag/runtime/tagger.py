@@ -187,9 +187,7 @@ class Tagger:
         return tagged
 
     def _tag_split(self, documents: list[Document]) -> list[Document]:
-        sentences = Sentences.of(
-            [s.spellings if s.respelt else s.words for d in documents for s in d.words]
-        )
+        sentences = Sentences.of([s.shown_words for d in documents for s in d.words])
         bounds = sentences.bounds.tolist()
         firsts = list(accumulate([len(document.words) for document in documents], initial=0))
         matches = self._matcher.in_words(documents) if self._matcher else NO_MATCHES

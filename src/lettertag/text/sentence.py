@@ -49,11 +49,15 @@ class Sentence(Struct, gc=False, eq=False):
         return self.place  # type: ignore[return-value]
 
     @property
+    def shown_words(self) -> list[str]:
+        """As a reader sees them: `AT&T` for `AT&amp;T`, and a divided word whole."""
+        respelt = self.respelt
+        return [respelt.get(word, word) for word in self.words] if respelt else self.words
+
+    @property
     def spellings(self) -> list[str]:
-        """The words as a model is shown them: `AT&T` for `AT&amp;T`, with accents composed."""
-        if respelt := self.respelt:
-            return composed([respelt.get(word, word) for word in self.words])
-        return composed(self.words)
+        """What a model is given: the shown words, with their accents composed."""
+        return composed(self.shown_words)
 
     @property
     def offsets(self) -> list[Stretch]:

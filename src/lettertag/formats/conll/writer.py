@@ -171,10 +171,10 @@ class _Writer:
     def _new_lines(self, document: Document, sentence: Sentence) -> Iterator[str]:
         words = [
             f"_{word}" if not self._conllu and is_marker(word) else _BREAKS.sub(" ", word)
-            for word in (sentence.spellings if sentence.respelt else sentence.words)
+            for word in sentence.shown_words
         ]
         tags = losses.tags_to_write(document, sentence, self._options)
-        if words != sentence.words or any(map(_BREAKS.search, tags)):
+        if words != sentence.shown_words or any(map(_BREAKS.search, tags)):
             losses.note(self._options, "sentences with a word or tag changed to fit", document)
             tags = [_BREAKS.sub(" ", tag) for tag in tags]
         if not self._conllu:

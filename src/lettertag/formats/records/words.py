@@ -193,7 +193,7 @@ def token_records(document: Document, options: WriteOptions, number: int) -> Ite
     else:
         others = [other_fields(document, options)] * len(document.sentences)
     for sentence, fields in zip(document.sentences, others, strict=True):
-        ours: Fields = {"tokens": sentence.words}
+        ours: Fields = {"tokens": sentence.shown_words}
         if sentence.tags:
             key = names.PREDICTED if losses.is_prediction(document) and records else "tags"
             ours[key] = losses.tags_to_write(document, sentence, options)

@@ -74,10 +74,10 @@ def _word_rows(
         place = [*map(guard, file_field(document, options).values()), str(number)]
         for sentence in document.sentences:
             n_sentences += 1
-            words = sentence.words
+            words = sentence.shown_words
             if delimiter == "\t" and not all(map(str.isprintable, words)):
                 words = [word.translate(dict.fromkeys(b"\t\n\r", " ")) for word in words]
-                if words != sentence.words:
+                if words != sentence.shown_words:
                     losses.note(options, "sentences with a word or tag changed to fit", document)
             tags = losses.tags_to_write(document, sentence, options) or [""] * len(words)
             for word, tag in zip(words, tags, strict=True):
