@@ -38,6 +38,9 @@ def entity_data(corpora: Path, spacy_models: Path) -> tuple[list[Document], list
 
 def install(model: Path) -> None:
     """Copy a model into the package, with the one file of vectors beside it. Its card stays."""
+    for path in (BUILT_IN_FOLDER / model.name).glob("*"):
+        if path.name != files.CARD:
+            path.unlink()
     left_out = shutil.ignore_patterns(files.VECTORS, files.CARD)
     shutil.copytree(model, BUILT_IN_FOLDER / model.name, ignore=left_out, dirs_exist_ok=True)
     shutil.copy(model / files.VECTORS, BUILT_IN_FOLDER)

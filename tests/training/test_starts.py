@@ -103,7 +103,7 @@ def test_a_built_in_model_can_be_exported_again_from_its_weights(name, example, 
 
 
 def test_what_cannot_go_with_a_model_to_start_from(model, example, tmp_path):
-    with pytest.raises(LettertagError, match="hidden_width=110, which cannot change"):
+    with pytest.raises(LettertagError, match="hidden_width=112, which cannot change"):
         train(example, tmp_path / "m", from_model=model, settings={"hidden_width": 8})
     with pytest.raises(LettertagError, match="the vectors are the model's"):
         train(example, tmp_path / "m", from_model=model, lang="de")

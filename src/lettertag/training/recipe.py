@@ -100,9 +100,8 @@ def _fast_architecture() -> Architecture:
         bottleneck_width=64,
         combiner="concat",
         project_chars=False,
-        # With the two pinned channels of the int8 export, these fill whole vector registers.
-        projection_width=94,
-        hidden_width=110,
+        projection_width=96,
+        hidden_width=112,
         narrow_width=0,
         peepholes=False,
         word_edges=False,
