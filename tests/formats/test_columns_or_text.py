@@ -83,3 +83,11 @@ def test_spacy_finds_the_entities_in_our_conllu(tmp_path):
     write([document], path := tmp_path / "a.conllu")
     (converted,) = converters.conllu_to_docs(path.read_text(), no_print=True)
     assert [(entity.text, entity.label_) for entity in converted.ents] == [("Ada King", "PER")]
+
+
+def test_predicted_entities_stand_where_spacy_looks_and_stay_a_models(cli, file, model, tmp_path):
+    path = file("a.conllu", conllu("X", "Other"))
+    assert cli("tag", path, "--model", model, "--output", out := tmp_path / "b.conllu")[0] == 0
+    assert out.read_text().count("|NE=") == out.read_text().count("|Predicted=") == 2
+    for options in ({}, {"tag_column": "NE"}):
+        assert [document.annotation.author for document in read(out, **options)] == ["model"]

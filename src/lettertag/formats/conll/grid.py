@@ -38,7 +38,7 @@ class Grid:
         self._layout = layout
         self._scan(text)
         if ((last := self._codes[self._ends - 1]) == _TAB).any() or (last == _SPACE).any():
-            self._scan("\n".join([line.rstrip(" \t") for line in text.split("\n")]))
+            self._scan(text := "\n".join([line.rstrip(" \t") for line in text.split("\n")]))
         self.n_lines = len(self._ends)
         self._is_filled = self._starts < self._ends
         is_row, self._is_new_document = self._find_rows(is_comment)
@@ -47,6 +47,10 @@ class Grid:
         if layout.indexed:
             self._leave_out_ranges()
         self._rows = np.flatnonzero(self._is_word)
+        # Where both cells of each row are wanted, splitting everything is quicker than picking.
+        separator = "\t" if layout.tabs else " "
+        cells = text.replace(separator, "\n").split("\n") if layout.width == 2 else []
+        self._all_cells = cells if len(cells) == len(self._cuts) + 1 else []
 
     def _scan(self, text: str) -> None:
         self._data = text.encode(errors=_KEEP)
@@ -109,14 +113,14 @@ class Grid:
             self._is_odd[lines[~is_joint & ((code < ord("0")) | (code > ord("9")))]] = True
 
     def cells(self, column: int) -> list[str]:
-        """One for each word. Call it before `blocks`, since it may find more odd rows."""
+        """Those of the words, among others. Call it before `blocks`, since it may find more odd rows."""
         rows = self._rows
         last = self._firsts[rows] + column
         starts, ends = self._cuts[last - 1] + 1 if column else self._starts[rows], self._cuts[last]
         is_padded = (self._codes[starts] <= _SPACE) | (self._codes[ends - 1] == _SPACE)
         self._is_odd[rows[is_padded]] = True
-        if not len(rows):
-            return []
+        if self._all_cells or not len(rows):
+            return self._all_cells[column:] if column else self._all_cells
         # Each byte's place is one more than the last, except where a cell starts.
         stops = np.cumsum(ends - starts + 1)
         steps = np.ones(stops[-1], np.intp)
@@ -140,13 +144,19 @@ class Grid:
         is_irregular |= has_any(self._is_new_document, tops, stops)
         word_lines: list[list[int] | range]
         word_lines = list(map(range, (tops - firsts).tolist(), (stops - firsts).tolist()))
-        for at in np.flatnonzero(stops - tops != highs - lows).tolist():
+        has_gaps = stops - tops != highs - lows
+        parts = map(slice, lows.tolist(), highs.tolist())
+        if self._all_cells:
+            is_irregular |= has_gaps
+            extents = self._firsts[np.minimum(tops, stops - 1)], self._lasts[stops - 1]
+            parts = map(slice, *(places.tolist() for places in extents), repeat(2))
+        for at in np.flatnonzero(has_gaps).tolist():
             word_lines[at] = (self._rows[lows[at] : highs[at]] - firsts[at]).tolist()
         return Blocks(
             map(Lines, self._texts(self._starts[firsts], self._ends[stops - 1]), word_lines),
             firsts.tolist(),
             tops.tolist(),
-            map(slice, lows.tolist(), highs.tolist()),
+            parts,
             (~is_irregular).tolist(),
             has_any(self._is_new_document, firsts, tops).tolist(),
         )
