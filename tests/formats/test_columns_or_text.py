@@ -1,5 +1,8 @@
 """Telling columns from text, and reading them for tagging."""
 
+import os
+import threading
+
 import pytest
 
 from lettertag import Document, read, write
@@ -57,6 +60,25 @@ def test_a_ragged_row_is_tagged_and_named(file):
     words = [sentence.words for document in corpus for sentence in document.sentences]
     assert words == [["in", "New York", "lost", "us"], ["See Ada King", "now", "or"]]
     assert "line 6" in "".join(corpus.notes.lines(5))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_a_sentence_from_a_pipe_does_not_wait_for_the_next(tmp_path):
+    os.mkfifo(path := tmp_path / "a.conll")
+    is_answered, outcomes = threading.Event(), []
+
+    def feed():
+        with path.open("wb", buffering=0) as pipe:
+            pipe.write(b"Ada O\nleft O\n\nBo O\n")
+            outcomes.append(is_answered.wait(20))
+
+    (feeder := threading.Thread(target=feed)).start()
+    documents = iter(read(path, ignore_labels=True, mark_bad=True))
+    assert next(documents).text == "Ada left"
+    is_answered.set()
+    assert [document.text for document in documents] == ["Bo"]
+    feeder.join()
+    assert outcomes == [True]
 
 
 def conllu(upos, key):

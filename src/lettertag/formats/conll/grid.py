@@ -113,7 +113,7 @@ class Grid:
             self._is_odd[lines[~is_joint & ((code < ord("0")) | (code > ord("9")))]] = True
 
     def cells(self, column: int) -> list[str]:
-        """Those of the words, among others. Call it before `blocks`, since it may find more odd rows."""
+        """A list for `Blocks.parts` to index. Call this first, since it may find more odd rows."""
         rows = self._rows
         last = self._firsts[rows] + column
         starts, ends = self._cuts[last - 1] + 1 if column else self._starts[rows], self._cuts[last]
