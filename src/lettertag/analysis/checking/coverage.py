@@ -16,8 +16,8 @@ _BLANK_TAGS = frozenset({schemes.OUTSIDE, schemes.UNKNOWN, "_", "-", "0"})
 _MOST_CELLS = 500_000
 
 
-def _unread_cells(documents: list[Document]) -> Iterator[tuple[str, object]]:
-    """The values of the columns and fields that gave neither the words nor the labels."""
+def _unread_cells(documents: list[Document]) -> Iterator[tuple[str, str]]:
+    """The cells of the columns that gave neither the words nor the labels."""
     for document in documents:
         if isinstance(origin := document.source, ColumnOrigin):
             layout = origin.layout
@@ -31,22 +31,10 @@ def _unread_cells(documents: list[Document]) -> Iterator[tuple[str, object]]:
             for table_row in chain.from_iterable(origin.sentences):
                 cells = enumerate(zip(origin.layout.table.names, table_row.cells, strict=False))
                 yield from (named for n, named in cells if n not in read)
-        for record in records_of(origin):
-            for key in record.fields.keys() - record.content_keys:
-                value = record.fields[key]
-                yield from ((key, item) for item in (value if isinstance(value, list) else [value]))
-
-
-def _is_span(item: object) -> bool:
-    if isinstance(item, dict):
-        keys = {str(key).lower() for key in item}
-        return bool(
-            keys & {"start", "start_offset", "begin"} and keys & {"label", "labels", "type"}
-        )
-    return isinstance(item, list) and list(map(type, item)) == [int, int, str]
 
 
 def note_unread_spans(documents: list[Document], file: str, notes: Notes) -> None:
+    """Of records, the readers say it."""
     if NOT_READ in notes.counts:
         return
     n_cells: Counter[str] = Counter()
@@ -54,18 +42,13 @@ def note_unread_spans(documents: list[Document], file: str, notes: Notes) -> Non
     labels: defaultdict[str, set[str]] = defaultdict(set)
     for name, item in islice(_unread_cells(documents), _MOST_CELLS):
         n_cells[name] += 1
-        if tag := isinstance(item, str) and len(item) < 100 and schemes.parse_tag(item):
+        if tag := schemes.parse_tag(item[:100]):
             n_fitting[name] += 1
             labels[name].update(tag[1:] if tag[1][:1].isalpha() else ())
-        elif _is_span(item):
-            n_fitting[name] += 1
-            labels[name].add("")
     for name, count in n_cells.items():
         if labels[name] and n_fitting[name] > 0.9 * count:
             examples = ", ".join(sorted(labels[name])[:5])
-            notes.add(
-                NOT_READ, file, None, f"--tag-column {name}" + f" has {examples}" * bool(examples)
-            )
+            notes.add(NOT_READ, file, None, f"--tag-column {name} has {examples}")
 
 
 def note_unknown_words(documents: list[Document], notes: Notes) -> int:
@@ -127,6 +110,8 @@ def why_unlabelled(corpus: Corpus, documents: list[Document], labels: Counter[st
     if not documents:
         return f"read as {corpus.format}, all its records were skipped. Export the labelled ones."
     fields = dict.fromkeys(name for name, _ in islice(_unread_cells(documents), 10_000))
+    for record in records_of(documents[0].source):
+        fields |= dict.fromkeys(key for key in record.fields if key not in record.content_keys)
     others = f" It also has: {', '.join(list(fields)[:20])}." if fields else ""
     if kinds == {None}:
         cause = "it has only words or texts"
