@@ -49,6 +49,14 @@ def expect_failure(page, words):
     expect(page.get_by_role("button", name="Download")).to_be_disabled()
 
 
+def test_a_span_says_what_found_it(tab, serving):
+    with serving("--model", "en-ner", "--detect", "email") as (address, _):
+        tab.goto(address)
+        write(tab, "Barack Obama is at president@example.org.")
+        expect(tab.get_by_title("Found by the model")).to_contain_text("Barack Obama")
+        expect(tab.get_by_title("Found by a rule (detector)")).to_contain_text("president@")
+
+
 def test_typing_filtering_and_downloading_by_keyboard_on_a_phone(tab, server):
     page, fetched = tab, []
     page.set_viewport_size({"width": 340, "height": 700})

@@ -1,6 +1,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -104,7 +105,7 @@ def run(
     )
     applicable.to_output(writing, to)
     if output:
-        refuse_inputs(output, inputs.files if inputs else [])
+        refuse_inputs(output, chain(inputs.files if inputs else [], *rules["terms"].values()))
         check_output(output, overwrite=overwrite, folder=to == "brat")
     is_short = text is not None and len(text) < _FEW_CHARS
     tagger = load(model, threads=threads, jit=not is_short, **tagging, **rules)

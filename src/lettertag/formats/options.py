@@ -91,7 +91,7 @@ class WriteOptions:
     is_long: bool = False
     """A row for each span, rather than for each document."""
     has_rules: bool = False
-    """Rules may find some of the spans, so a row for each needs a column that says which."""
+    """Rules may find some of the spans, so a table needs a field that says which."""
     looks_ahead: bool = True
     """False where documents come slowly, and each is to be written at once."""
     label_studio_names: tuple[str, str] | None = None

@@ -20,7 +20,7 @@ from lettertag.runtime.folder import damaged
 from lettertag.runtime.model import DEFAULT_MODEL, Model
 from lettertag.runtime.options import Options
 from lettertag.runtime.rules.definition import Names, Patterns, Rules, Terms
-from lettertag.runtime.rules.matcher import NO_MATCHES, Matcher, Matches
+from lettertag.runtime.rules.matches import NO_MATCHES, Matches
 from lettertag.runtime.spans import Labelled, SpanReader
 from lettertag.text import schemes
 from lettertag.text.accents import composed
@@ -52,7 +52,11 @@ class Tagger:
         self._reader = SpanReader(config, options.min_score)
         self._needs_scores = config.has_spans and options.min_score > 0
         self._threads, self._is_interpreted = options.threads, not options.jit
-        self._matcher = Matcher(options.rules, config, jit=options.jit) if options.rules else None
+        self._matcher = None
+        if options.rules:
+            from lettertag.runtime.rules.matcher import Matcher
+
+            self._matcher = Matcher(options.rules, config, jit=options.jit)
         self.language_watch = LanguageWatch([])
 
     @property

@@ -113,12 +113,16 @@ def test_time_that_other_threads_use_is_not_held_against_a_pattern(impatient, mo
     assert patterns.Pattern("X", "a").find("a a") == [(0, 1), (2, 3)]
 
 
-def test_the_server_gives_rules_to_its_models_of_spans(serving, server, rules, cli):
-    with serving(*rules) as (address, _):
+def test_the_server_gives_rules_to_its_models_of_spans(serving, rules, cli):
+    with serving(*rules, "--pattern", SLOW) as (address, _):
         assert ruled(httpx.post(f"{address}/tag", json={"text": TEXT}).json()["spans"]) == RULED
         assert ["DRUG" in m["labels"] for m in httpx.get(f"{address}/models").json()] == [1, 0]
-        own, plain = (httpx.post(f"{to}/setup", json={}).json() for to in (address, server))
-    assert own["model_version"] != plain["model_version"]
+        refused = httpx.post(f"{address}/tag", json={"text": TOO_MUCH}, timeout=60)
+        assert (refused.status_code, "for SLOW" in refused.text) == (422, True)
+        tasks = [{"data": {"text": text}} for text in (TOO_MUCH, TEXT)]
+        slow, good = httpx.post(f"{address}/predict", json={"tasks": tasks}).json()["results"]
+    assert (len(slow["result"]), len(good["result"])) == (0, 4)
+    assert not good["model_version"].endswith(lettertag.load().checksum)
     assert "plain tag" in cli("serve", "-m", "en-pos", *rules)[2]
 
 

@@ -110,7 +110,8 @@ def _tables(documents: Iterable[Document], options: WriteOptions) -> Iterator[An
                 columns = {key: [record.get(key) for record in fields] for key in keys}
             places = {key: [d.file for d in some] for key in file_field(some[0], options, columns)}
             problems = [next(iter(problems_of(d.source)), None) for d in some]
-            ours = {"spans": spans_array(some, pyarrow.array(map(bool, problems), "bool"))}
+            nulls = pyarrow.array(map(bool, problems), "bool")
+            ours = {"spans": spans_array(some, nulls, options.has_rules)}
             if any(problems):
                 ours["tagging_error" if "error" in columns else "error"] = problems
             yield pyarrow.table(merged(places | columns, {"spans": None}) | ours)

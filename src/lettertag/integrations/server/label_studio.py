@@ -11,6 +11,7 @@ from lettertag.formats.records.tools.label_studio import region
 from lettertag.integrations.server.label_config import Interface, read_interfaces
 from lettertag.limits import MAX_BATCH_TASKS, MAX_DOCUMENT_CHARS
 from lettertag.runtime.batching import grouped
+from lettertag.runtime.rules.patterns import SlowPatternError, sparing_slow
 from lettertag.runtime.tagger import Tagger
 from lettertag.text.document import Document
 from lettertag.text.highlighting import labelled_stretches
@@ -84,6 +85,13 @@ def _prediction(task: _Task, tagged: Iterator[Document], labels: list[str]) -> d
     return {"result": regions, "score": min(scores, default=None) if regions else 0.0}
 
 
+def _or_no_spans(result: Document | SlowPatternError) -> Document:
+    if isinstance(result, Document):
+        return result
+    log.warning("One of Label Studio's texts was not tagged. %s", result)
+    return Document("")
+
+
 def predict(tagger: Tagger, request: Prediction) -> Iterator[str]:
     """The answer's JSON, in pieces: Label Studio gives up after 100 seconds of silence."""
     interfaces = read_interfaces(request.label_config)
@@ -93,7 +101,8 @@ def predict(tagger: Tagger, request: Prediction) -> Iterator[str]:
     yield '{"results":['
     n_unread = 0
     for number, group in enumerate(groups):
-        tagged = tagger.tag_many(text for task in group for text in task.texts.values())
+        texts = [text for task in group for text in task.texts.values()]
+        tagged = map(_or_no_spans, sparing_slow(tagger.tag_many, texts))
         results = [_prediction(task, tagged, labels) | version for task in group]
         n_unread += sum(not task.texts for task in group)
         yield ("," if number else "") + to_json(results)[1:-1]

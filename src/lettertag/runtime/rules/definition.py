@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import logging
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -17,6 +18,7 @@ from lettertag.inputs import open_bytes, suffix_of
 from lettertag.runtime.rules.patterns import compile_pattern
 from lettertag.text.schemes import OUTSIDE
 
+log = logging.getLogger(__name__)
 Detector = Literal["email", "url", "iban", "card", "ip", "phone"]
 """Of two that find the same stretch, the earlier wins."""
 _Regex = str | re.Pattern[str] | regex.Pattern[str]
@@ -166,6 +168,8 @@ def read_list(path: Path) -> list[str]:
         raise LettertagError(f"{path} is not CSV ({error}). Save it as a .txt file.") from error
     if not entries:
         raise LettertagError(f"{path} is empty. Write one entry a line.")
+    if suffix_of(path) == ".csv":
+        log.info("Taking every row of %s as an entry, from the first: %r.", path, entries[0])
     return entries
 
 

@@ -13,10 +13,11 @@ from lettertag.compiled import interpreted
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.rules.definition import NoSpansError, Rules
 from lettertag.runtime.rules.detectors import finder
+from lettertag.runtime.rules.matches import NO_MATCHES, Matches
 from lettertag.runtime.rules.patterns import Pattern
 from lettertag.runtime.rules.terms import CAPITAL, SEPARATOR, SPACED, TermIndex
 from lettertag.text.document import Document
-from lettertag.text.schemes import OUTSIDE, Chunk, parse_tag
+from lettertag.text.schemes import OUTSIDE, parse_tag
 from lettertag.text.sentence import Sentence
 from lettertag.text.spans import RuleKind, Span
 from lettertag.text.tokenizer import Layout
@@ -25,20 +26,6 @@ _Places = tuple[list[int], list[int]]
 """Words' starts, and their ends."""
 _ONLY_TAGS = re.compile("(?:<[^>]*>)*+")
 _FEW_CHARS = 50_000  # Plain Python indexes so many before Numba would have loaded.
-
-
-class Matches(NamedTuple):
-    """What the rules found in a batch, in reading order and never overlapping."""
-
-    spans: dict[int, list[Span]]
-    """By the number of their document."""
-    chunks: list[Chunk]
-    """The words that each touches, counted through the batch."""
-    claims: Array | None
-    """As `Decoder.decode` takes them."""
-
-
-NO_MATCHES = Matches({}, [], None)
 
 
 class _Line(NamedTuple):

@@ -40,11 +40,11 @@ _NORTH_AMERICAN = regex.compile(
     regex.V1,
 )
 _PHONE_WORDS = (
-    r"(?:(?:tele|cell|smart)?phones?|ph|tel|tél|t[eé]l[eé](?:fono?|phone|foon)|fax|facsimile"
+    r"(?:(?:tele|cell|smart)?phone|ph|tel|tél|t[eé]l[eé](?:fono?|phone|foon)|fax|facsimile"
     r"|mobile?|mob|cell|landline|hotline|helpline|whatsapp|sms)"
 )
 _NAMED_BEFORE = regex.compile(
-    rf"(?i)(?<=\b(?:{_PHONE_WORDS}|call(?:ed|ing)?|dial|ring|text|reach(?:ed)?|contact)\b"
+    rf"(?i)(?<=\b(?:{_PHONE_WORDS}|(?P<verb>call(?:ed|ing)?|dial|ring|text|reach(?:ed)?|contact))\b"
     r"(?:[^\w\0]{1,4}(?:me|us|him|her|them|back|at|on|is|to|my|our|no|nr|number)\b){0,4}"
     r"[^\w\0]{0,6})"
 )
@@ -54,14 +54,17 @@ _OTHER_CODE = regex.compile(
     r"|isbn|code|policy|licen[cs]e|passport|timestamp)(?: (?:id|no|nr|number|is)){0,2}"
     r"[ .:#=]{0,3})|(?<=[#/=] ?)\d{7}"
 )
+_LONG_ROW = regex.compile(r"(?:\d++ (?=(?:\d++ ){8}\d))++")
+"""Of numbers, up to its last few. Trying each would make a table very slow."""
+_MOST_DIGITS = 13  # More are likelier to be two numbers.
 _NOT_DIGITS = regex.compile(r"\D")
 
 
 class Phones:
     """International numbers, and national ones of some regions.
 
-    A number needs only a possible length if its form or a word such as `fax` shows what it is.
-    Any other must be valid, which is to say in a range that is in use.
+    A number that is named as one, as by `fax`, may be of any country. One whose form or a verb
+    shows what it is needs a possible length. Any other must be in a range that is in use.
     """
 
     def __init__(self, regions: Sequence[str]) -> None:
@@ -71,28 +74,41 @@ class Phones:
     def find(self, text: str) -> Iterator[Stretch]:
         at = 0
         while match := _CANDIDATE.search(text, at):
-            start, at = match.start(), match.start() + 1
-            for end in reversed(match.ends("end")):
-                if (
-                    7 <= len(_NOT_DIGITS.sub("", text[start:end])) <= 17
-                    and (ending := _ENDING.match(text, end))
-                    and self._is_phone(text, start, end, ending.end())
-                ):
-                    yield start, (at := ending.end())
-                    break
+            start = match.start()
+            if end := self._end_of_number(text, start, match.ends("end")):
+                yield start, end
+            elif row := _LONG_ROW.match(text, start):
+                end = row.end()
+            at = end or start + 1
 
-    def _is_phone(self, text: str, start: int, end: int, after_extension: int) -> bool:
-        number = text[start:end]
-        if _NOT_A_PHONE.fullmatch(number):
-            return False
-        if "+" in number:
-            return _length(number, None) == ValidationResult.IS_POSSIBLE
-        if _NAMED_BEFORE.match(text, start) or _NAMED_AFTER.match(text, after_extension):
-            possible = ValidationResult.IS_POSSIBLE, ValidationResult.IS_POSSIBLE_LOCAL_ONLY
-            if any(_length(number, region) in possible for region in self._regions):
-                return True
-        if _OTHER_CODE.match(text, start):
-            return False
+    def _end_of_number(self, text: str, start: int, group_ends: list[int]) -> int | None:
+        """Other numbers may follow a phone's, so each group may be its last."""
+        before, is_code = _NAMED_BEFORE.match(text, start), _OTHER_CODE.match(text, start)
+        named = None
+        for end in reversed(group_ends):
+            digits = _NOT_DIGITS.sub("", number := text[start:end])
+            ending = 7 <= len(digits) <= 17 and _ENDING.match(text, end)
+            if not ending or _NOT_A_PHONE.fullmatch(number):
+                continue
+            if "+" in number:
+                is_phone = _length(number, None) == ValidationResult.IS_POSSIBLE
+            elif before and before["verb"]:
+                is_phone = self._is_possible(number) or self._is_dialled(number)
+            else:
+                is_phone = not is_code and self._is_dialled(number)
+            if is_phone:
+                return ending.end()
+            has_noun = (before and not before["verb"]) or _NAMED_AFTER.match(text, ending.end())
+            if has_noun and len(digits.lstrip("0")) <= _MOST_DIGITS:
+                named = named or ending.end()
+        return named
+
+    def _is_possible(self, number: str) -> bool:
+        possible = ValidationResult.IS_POSSIBLE, ValidationResult.IS_POSSIBLE_LOCAL_ONLY
+        return any(_length(number, region) in possible for region in self._regions)
+
+    def _is_dialled(self, number: str) -> bool:
+        """Whether the number alone shows that it is a phone's."""
         if number.startswith(("00", "011")) and not number.isdigit():
             abroad = f"+{number[2 if number[1] == '0' else 3 :]}"
             if _is_valid(abroad, None):

@@ -64,7 +64,7 @@ def _fold(codes: Array, characters: Array, symbols: Array, origins: Array) -> in
                 symbols[n], origins[n] = _BLANK << _FLAG_BITS | _MAY_END, at
                 n += 1
         elif kind != _MARK:
-            flags |= _MAY_START if before != _LETTER or kind == _UNSPACED or not code else 0
+            flags |= _MAY_START if before != _LETTER or kind == _UNSPACED else 0
             flags |= _MAY_END if kind != _LETTER or before == _UNSPACED else 0
         flags |= int(characters[code, _CASE])
         for part in range(characters[code, _SIZE]):
