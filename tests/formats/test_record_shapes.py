@@ -165,7 +165,7 @@ def test_a_guess_at_the_ends_of_words_is_said(dumped):
 )
 def test_labels_that_are_not_read_are_named(dumped, other):
     assert not spans(corpus := dumped([{"text": TEXT} | other]))
-    assert f"{list(other)[-1]!r} has" in said(corpus)
+    assert f"--tag-column {list(other)[-1]} has" in said(corpus)
 
 
 @pytest.mark.parametrize(

@@ -126,13 +126,13 @@ class OffsetReader:
         if bad and self._n_bad > max(_HOPELESS, self._n_spans / 2):
             self._refuse_if_many()
         kept = []
-        for fragments, name, at, _, score in placed:
+        for fragments, name, at, _, score, rule in placed:
             if not name:
                 quote = text[slice(*fragments[0])]
                 notes.add("spans with no label, or no certain one", file, at, repr(quote))
                 unknown += [_widened(text, *pair) for pair in fragments]
             elif (label := self.filter(name)) is not None:
-                kept.append(Mark(fragments, label, at, score))
+                kept.append(Mark(fragments, label, at, score, rule))
                 self._labels.add(label)
         if len(self._labels) > MAX_DISTINCT_TAGS:
             raise self._source.error(line, f"the file {TOO_MANY_TAGS}")
@@ -190,7 +190,7 @@ class OffsetReader:
 
     def _count_cut_words(self, text: str, marks: list[Marked], file: str) -> None:
         """A span may cut a word. When most do, the offsets are misunderstood."""
-        for fragments, _, line, quote, _ in marks:
+        for fragments, _, line, quote, *_ in marks:
             if quote is None:
                 start, end = fragments[0]
                 if is_inside_word(text, start):

@@ -9,7 +9,7 @@ import regex
 
 from lettertag.formats.options import OffsetUnit
 from lettertag.text.conventions import UNSPACED
-from lettertag.text.spans import Stretch
+from lettertag.text.spans import RuleKind, Stretch
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 # Korean has spaces, but none between a name and its particle.
@@ -27,6 +27,7 @@ class Marked(NamedTuple):
     line: int | None
     quote: str | None = None
     score: float | None = None
+    rule: RuleKind | None = None
 
     @classmethod
     def unreadable(cls, spelling: object, line: int | None) -> "Marked":

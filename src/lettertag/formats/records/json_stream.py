@@ -11,7 +11,7 @@ from lettertag.formats.records import shapes
 from lettertag.formats.source import BLOCK_BYTES, Source
 from lettertag.limits import MAX_RECORD_CHARS, TOO_LONG
 
-_SPACE = re.compile(r"\s*+")
+_SPACE, _GAP = re.compile(r"\s*+"), re.compile(r"\s*+,?\s*+")
 # Unescaped, these end a line for some readers, or steer a terminal.
 _RISKY = re.compile("[\x7f-\x9f\u2028\u2029]")
 _LINES_OF_LISTS = re.compile(r'\s*+(?:\[\s*+"|\[[^\n]*\][ \r]*+\n\s*+\[)')
@@ -85,6 +85,22 @@ class _Cursor:
             raise self._malformed(f"expected a JSON object, found {found!r}. Mend it.")
         return self._value(stay)
 
+    def sound_objects(self) -> Iterator[Record]:
+        """The quick way through those that have arrived. It stops at anything else."""
+        self.peek()
+        text, at, decode, bad_bytes_in = self._text, self._at, self._decode, self._source.bad_bytes_in
+        while text.startswith("{", at):
+            try:
+                fields, end = decode(text, at)
+            except (ValueError, RecursionError):
+                return
+            if (end := _GAP.match(text, end).end()) == len(text):  # type: ignore[union-attr]
+                return
+            line = self.line
+            self.line += text.count("\n", at, end)
+            self._at = at = end
+            yield Record(fields, line, problem=bad_bytes_in(line, fields.values()))
+
     def is_at_last_item(self) -> bool:
         """Of the item at which the cursor has stayed."""
         size = self._end - self._at
@@ -130,6 +146,7 @@ def _listed(source: Source, cursor: _Cursor) -> Iterator[Record]:
             raise source.error(cursor.line, "the file ends before its list does. Export it again.")
         yield from _records(source, cursor.line, cursor.item())
         cursor.skip(",")
+        yield from cursor.sound_objects()
 
 
 def _records(source: Source, line: int, item: Any) -> list[Record]:
@@ -180,3 +197,4 @@ def json_records(source: Source) -> Iterator[Record]:
             continue
         yield from _records(source, line, item)
         cursor.skip(",")
+        yield from cursor.sound_objects()

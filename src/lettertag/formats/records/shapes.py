@@ -145,10 +145,12 @@ def inner_items(source: Source, record: Record) -> list[Any] | None:
 
 
 def unwrapped(source: Source, records: Iterable[Record], depth: int = 0) -> Iterator[Record]:
-    for record in records:
+    """After a record that wraps no others, none is taken to."""
+    for record in (records := iter(records)):
         if depth > _DEEPEST or (items := inner_items(source, record)) is None:
             yield record
-            continue
+            yield from records
+            return
         for item in items:
             yield from unwrapped(source, records_in(source, item, record.line), depth + 1)
 

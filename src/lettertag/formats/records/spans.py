@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from lettertag.formats import names
 from lettertag.formats.offsets import Marked
 from lettertag.formats.offsets.quotes import places_of
 from lettertag.formats.offsets.units import squeezed
-from lettertag.text.spans import Stretch
+from lettertag.text.spans import RuleKind, Stretch
+
+_RULES = get_args(RuleKind)
 
 
 class SpanKeys(NamedTuple):
@@ -223,7 +225,8 @@ class SpanParser:
         if keys.is_loose:  # Rasa's value is what the span means.
             quote = None if keys.label == "entity" else self._if_in_text(quote)
         score = float(score) if type(score := get("score")) is float else None
-        marks = [Marked(tuple(places), name, self._line, quote, score) for name in labels]
+        rule = rule if (rule := get("rule")) in _RULES else None
+        marks = [Marked(tuple(places), name, self._line, quote, score, rule) for name in labels]
         if self._firsts and (sentence := get("sent_id")) in range(len(self._firsts)):
             return [_shifted(mark, self._firsts[int(sentence)]) for mark in marks]
         return marks

@@ -105,7 +105,8 @@ class TextRecords:
 
     def _entry(self, tool: Tool, record: Record) -> Entry:
         holder, is_to_tag = tool.holder(record.fields), self._options.ignore_labels
-        words_key = word_lists.words_key(self._source, holder)
+        has_lists = list in map(type, holder.values())
+        words_key = word_lists.words_key(self._source, holder) if has_lists else None
         key = self._text_key(tool, record, holder, words_key)
         text, record.content_keys = holder.get(key), (key,)
         has_words = key == words_key or (words_key and not is_to_tag)

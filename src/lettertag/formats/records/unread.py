@@ -3,13 +3,14 @@
 from typing import Any
 
 from lettertag.formats import names
+from lettertag.formats.conll.layout import NOT_READ
 from lettertag.formats.origins import Record
 from lettertag.formats.records.shapes import are_tagged_words, is_flat
 from lettertag.formats.records.spans import holds_spans
 from lettertag.formats.source import Source
 from lettertag.text.schemes import parse_tag
 
-_N_CHECKED = 1000  # Later, only records that gave no label are looked at.
+_N_CHECKED = 200  # Later, only the lists of records that gave no span are looked at.
 _LABELS = names.SPANS + names.TAGS
 
 
@@ -22,10 +23,11 @@ def are_span_tags(value: Any) -> bool:
 def _may_be_labels(key: str, value: Any, text: str) -> bool:
     """Enough to mention where a record has no others."""
     first = value[0] if isinstance(value, list) else value
+    are_quotes = is_flat(value) and all(isinstance(x, str) and x in text for x in value)
     return bool(
         names.find_key([key], _LABELS)
         or (isinstance(first, dict) and names.find_key(first, _LABELS))
-        or (is_flat(value) and all(isinstance(x, str) and x in text for x in value))
+        or (are_quotes and not names.find_key([key], names.WORDS + names.TEXTS))
         or are_tagged_words(value)
     )
 
@@ -37,16 +39,19 @@ class UnreadFields:
 
     def note(self, record: Record, text: str, *, is_labelled: bool, has_spans: bool) -> None:
         self._n_records += 1
-        if not self._is_wanted or (has_spans and self._n_records > _N_CHECKED):
+        is_late = self._n_records > _N_CHECKED
+        if not self._is_wanted or (has_spans and is_late):
             return
         for key, value in record.fields.items():
-            if not value or key in record.content_keys or key in self._said:
+            if key in record.content_keys or key in self._said or not value:
+                continue
+            if not isinstance(value, list | dict) and (is_late or is_labelled):
                 continue
             if (
                 holds_spans(value, self._source.options.span_fields)
-                or ((isinstance(value, list) or not is_labelled) and are_span_tags(value))
-                or (not is_labelled and _may_be_labels(key, value, text))
+                or are_span_tags(value)
+                or (not has_spans and _may_be_labels(key, value, text))
             ):
                 self._said.add(key)
-                kind = "fields that look like labels and are not read; --tag-column chooses one"
-                self._source.note(kind, record.line, f"{key!r} has {repr(value)[:80]}")
+                detail = f"--tag-column {key} has {repr(value)[:80]}"
+                self._source.note(NOT_READ, record.line, detail)

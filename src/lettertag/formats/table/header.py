@@ -3,16 +3,18 @@
 import contextlib
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import permutations, zip_longest
 from typing import NamedTuple
 
 from lettertag.formats import names
 from lettertag.formats.records.spaced import SAMPLE_ROWS, are_spaced
+from lettertag.formats.records.spans import holds_spans
 from lettertag.formats.records.tools.span_rows import are_span_rows
 from lettertag.formats.records.unread import are_span_tags
 from lettertag.formats.source import Source
 from lettertag.formats.table.cells import unguard
+from lettertag.formats.table.lists import parse_list
 from lettertag.text.schemes import OUTSIDE, parse_tag
 
 _DELIMITERS = "\t,;|"
@@ -167,6 +169,30 @@ def _of_sentences(lines: list[str]) -> Header | None:
     return None
 
 
+def _of_spans(source: Source, lines: list[str]) -> Header | None:
+    """For a column of spans beside just one of prose, whatever they are called."""
+    for first in _readings(1, lines[0]) if lines and not source.options.ignore_labels else ():
+        rows = _regular_rows(lines, first.delimiter, width := len(first.names)) or []
+        columns = list(zip(*rows, strict=False))[:width]
+        spans = [at for at, cells in enumerate(columns) if any(map(_has_spans, cells))]
+        prose = [at for at, cells in enumerate(columns) if at not in spans and _are_texts(cells[1:])]
+        if spans and len(prose) == 1 and not source.options.content_column:
+            if _is_data(first.names) or first.names[spans[0]][:1] in "[{":
+                return _numbered(first.delimiter, width, {prose[0]: "text", spans[0]: "spans"})
+            named = tuple("text" if at in prose else name for at, name in enumerate(first.names))
+            return first._replace(line=source.head_lines.index(lines[0]) + 1, names=named)
+    return None
+
+
+def _has_spans(cell: str) -> bool:
+    value = parse_list(cell) if cell[:1] in ("[", "{") else None
+    return holds_spans(value.get("entities") if isinstance(value, dict) else value, {})
+
+
+def _are_texts(cells: Sequence[str]) -> bool:
+    return 2 * sum(" " in cell.strip() and not cell[0].isdigit() for cell in cells) > len(cells)
+
+
 def _of_words(lines: list[str], delimiter: str) -> Header | None:
     """For rows with a word and its span tag, perhaps beside numbers, or under unusual names."""
     rows = _regular_rows(lines, delimiter, width := len(_cells(lines[0], delimiter)))
@@ -196,4 +222,4 @@ def _implied_header(source: Source, lines: list[str], is_table: bool) -> Header 
             header = header._replace(line=source.head_lines.index(lines[0]) + 1)
         if header and (is_table or not header.line):
             return header
-    return None
+    return _of_spans(source, lines) if is_table else None

@@ -1,7 +1,9 @@
 """The tools whose records have rules of their own. To add one, subclass `Tool` and list it here."""
 
+from functools import lru_cache
 from typing import Any
 
+from lettertag.formats import names
 from lettertag.formats.records.tools.base import Tool
 from lettertag.formats.records.tools.doccano import Doccano
 from lettertag.formats.records.tools.label_studio import ShortExport, Tasks
@@ -12,8 +14,13 @@ from lettertag.formats.records.tools.span_rows import SpanRows
 TOOLS = (Own, Prodigy, Tasks, ShortExport, Doccano, SpanRows)
 
 
+@lru_cache(maxsize=256)
+def _candidates(keys: tuple[str, ...]) -> list[type[Tool]]:
+    return [tool for tool in TOOLS if names.find(keys, tool.signs)]
+
+
 def tool_of(fields: dict[str, Any]) -> type[Tool]:
-    for tool in TOOLS:
+    for tool in _candidates(tuple(fields)):
         if tool.recognises(fields):
             return tool
     return Tool

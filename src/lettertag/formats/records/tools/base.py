@@ -1,6 +1,7 @@
 """How a record's spans are read where no tool has a say."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -49,9 +50,18 @@ def checked_keys(
     return found
 
 
+@lru_cache(maxsize=256)
+def _other_keys(keys: tuple[str, ...]) -> list[str]:
+    """Those that may hold a person's spans."""
+    content = [*names.find_keys(keys, None, names.WORDS + names.TEXTS), "id"]
+    return [key for key in keys if key not in content and "pred" not in key.lower()]
+
+
 class Tool:
     name = "jsonl"
     """Its format's."""
+    signs: tuple[str, ...] = ()
+    """Only a record with one of these fields, spelt as in `names`, may be the tool's."""
     content_keys: tuple[str, ...] = ()
     """Fields that belong to the labels, beside that of the spans."""
 
@@ -82,7 +92,7 @@ class Tool:
     def read_labels(self, entry: Entry) -> None:
         if (key := self.spans_key(entry)) is not None:
             entry.marks = marks = self.parse(entry, key)
-            if marks and all(mark.score is not None for mark in marks):
+            if marks and all(mark.score is not None or mark.rule for mark in marks):
                 entry.author = "model"
 
     def task(self, fields: Fields) -> str | None:
@@ -112,7 +122,7 @@ class Tool:
     def parse(self, entry: Entry, key: str, spans: Any = None) -> list[Marked]:
         """The spans in a field, or those of them that are given."""
         record, options = entry.record, self.options
-        record.content_keys += (key,)
+        record.content_keys += (key,) * (key not in record.content_keys)
         if not (spans := record.fields[key] if spans is None else spans):
             return []
         known = options.labels or self._label_names.get(key, ())
@@ -125,6 +135,8 @@ class Tool:
         found = checked_keys(self.source, entry.record, fields, choice, names.SPANS)
         if choice is not None:
             return None if fields[found[0]] in (None, "") else found[0]
+        if not (found or _other_keys(tuple(fields))):
+            return None
         empty, found = None, [*found, *self._keys_with_spans.intersection(fields)]
         if len(found) > 1:  # DocRED's `labels` are relations, for one.
             found.sort(key=lambda key: not holds_spans(fields[key], self.options.span_fields))
@@ -139,11 +151,8 @@ class Tool:
 
     def learn_key(self, fields: Fields) -> str | None:
         """The only field that is shaped like spans. It is known from then on, even when empty."""
-        stated = self.options.span_fields
-        shaped = [
-            k for k, x in fields.items() if holds_spans(x, stated) and "pred" not in k.lower()
-        ]
-        shaped = [key for key in shaped if not names.find_key([key], names.WORDS + names.TEXTS)]
+        stated, keys = self.options.span_fields, _other_keys(tuple(fields))
+        shaped = [key for key in keys if holds_spans(fields[key], stated)]
         if len(shaped) != 1:
             return None
         if shaped[0] not in self._keys_with_spans and not names.find_key(shaped, names.SPANS):

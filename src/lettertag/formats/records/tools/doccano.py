@@ -27,7 +27,7 @@ def _own_key(fields: Fields) -> str | None:
 
 
 class Doccano(Tool):
-    name = "doccano"
+    name, signs = "doccano", _KEYS
 
     @staticmethod
     def recognises(fields: Fields) -> bool:

@@ -97,7 +97,7 @@ def _last_names(value: Fields) -> list[str]:
 
 
 class Tasks(_Export):
-    content_keys = ("data", "annotations", "completions")
+    signs, content_keys = ("data",), ("data", "annotations", "completions")
 
     @staticmethod
     def recognises(fields: Fields) -> bool:
@@ -141,7 +141,7 @@ class Tasks(_Export):
 class ShortExport(_Export):
     """The spans are under the name of the project's `<Labels>`, and absent if there are none."""
 
-    name = "jsonl"
+    name, signs = "jsonl", ("annotationid",)
 
     @staticmethod
     def recognises(fields: Fields) -> bool:

@@ -32,12 +32,11 @@ def _has_words(fields: Fields) -> bool:
 
 
 class Own(Tool):
+    signs = ("sentences", "nestedspans", "setaside", "unknown")
     content_keys = ("sentences", *_MORE_SPANS, "unknown")
 
     @staticmethod
     def recognises(fields: Fields) -> bool:
-        if fields.keys().isdisjoint(Own.content_keys):
-            return False
         lists = (isinstance(fields.get(key), list) for key in (*_MORE_SPANS, "unknown"))
         return _has_words(fields) or ("spans" in fields and any(lists))
 
@@ -66,8 +65,8 @@ class Own(Tool):
                 entry.marks += self.parse(entry, key)
             entry.unknown = msgspec.convert(fields.get("unknown") or [], list[Stretch])
         # Span tags only repeat `spans` where that is given, even if it has been emptied.
-        tags = Counter(tag for sentence in entry.sentences or () for tag in sentence.tags)
-        if not entry.marks and find_kind(tags) == "plain":
+        tags = (tag for sentence in entry.sentences or () for tag in sentence.tags)
+        if not entry.marks and find_kind(Counter(tags)) == "plain":
             entry.marks = None
 
 

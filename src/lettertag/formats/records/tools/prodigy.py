@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from lettertag.formats import losses
+from lettertag.formats.offsets import Marked
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.records.fields import Fields, json_lines, merged, other_fields
 from lettertag.formats.records.tools.base import Entry, Tool
@@ -16,17 +17,18 @@ def _answer(item: Any) -> str:
     return str(item.get("answer")).lower() if isinstance(item, dict) else ""
 
 
-def _is_binary(fields: Fields, spans: list[Any]) -> bool:
+def _is_binary(fields: Fields) -> bool:
     """Whether someone said yes or no to some spans, and nothing of the rest of the text."""
     if fields.get("no_missing") or fields.get("_is_binary") is False:
         return False
     if view := fields.get("_view_id"):
         return view in ("ner", "spans") or bool(fields.get("_is_binary"))
+    spans = spans if isinstance(spans := fields.get("spans"), list) else []
     return any(isinstance(span, dict) and span.keys() & {"answer", "rank"} for span in spans)
 
 
 class Prodigy(Tool):
-    name, content_keys = "prodigy", ("tokens",)
+    name, signs, content_keys = "prodigy", ("answer", "inputhash"), ("tokens",)
 
     @staticmethod
     def recognises(fields: Fields) -> bool:
@@ -41,26 +43,22 @@ class Prodigy(Tool):
         if "answer" not in fields:
             return super().read_labels(entry)
         key, entry.marks = self.spans_key(entry), []
+        entry.record.content_keys += (key or "spans",)
         spans = fields[key] if key else []
         for span in spans if isinstance(spans, list) else [spans]:
             # Accepted, a span is a person's. Rejected, it may still have another label.
-            changes: Fields = {"score": None} | (
-                {"label": ""} if _answer(span) in _REFUSALS else {}
-            )
-            entry.marks += [m._replace(**changes) for m in self.parse(entry, key or "", [span])]
-        if _is_binary(fields, spans if isinstance(spans, list) else []):
+            is_kept = _answer(span) not in _REFUSALS
+            for fragments, label, line, quote, *_ in self.parse(entry, key or "", [span]):
+                entry.marks.append(Marked(fragments, label if is_kept else "", line, quote))
+        if _is_binary(fields):
             entry.marks = [mark for mark in entry.marks if mark.label]
             entry.unknown = [(0, len(entry.text))]
             kind = "answers of yes or no, which leave the rest of their text unknown"
             self.source.note(kind, entry.record.line)
-        entry.record.content_keys = (*dict.fromkeys([*entry.record.content_keys, key or "spans"]),)
 
     def task(self, fields: Fields) -> str | None:
-        if "answer" not in fields:
-            return None
-        spans = fields.get("spans")
-        is_binary = _is_binary(fields, spans if isinstance(spans, list) else [])
-        return str(fields["_input_hash"]) if "_input_hash" in fields else "" if is_binary else None
+        is_merged = "answer" in fields and ("_input_hash" in fields or _is_binary(fields))
+        return str(fields.get("_input_hash")) if is_merged else None
 
     def merge(self, entries: list[Entry]) -> Entry:
         if whole := [entry for entry in entries if not entry.unknown]:

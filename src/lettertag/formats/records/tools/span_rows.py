@@ -20,6 +20,8 @@ def are_span_rows(keys: Iterable[str], stated: Mapping[str, str]) -> bool:
 
 
 class SpanRows(Tool):
+    signs = names.STARTS + _QUOTES
+
     @staticmethod
     def recognises(fields: Fields) -> bool:
         keys = span_keys(tuple(fields))
