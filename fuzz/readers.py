@@ -5,13 +5,18 @@ python fuzz/readers.py columns -max_total_time=300
 """
 
 import contextlib
+import functools
+import io
 import logging
+import re
 import sys
 import tempfile
+import zipfile
 import zlib
 from pathlib import Path
 
 import atheris
+import openpyxl
 
 with atheris.instrument_imports(include=["lettertag"]):
     from lettertag import Document, LettertagError
@@ -28,6 +33,8 @@ PARSERS = {
     "columns": ("input.conll", ["conll", "conllu"]),
     "tables": ("input.csv", ["csv", "tsv"]),
     "json": ("input.jsonl", ["jsonl", "tokens", "doccano", "prodigy", "label-studio"]),
+    "python": ("input.py", []),
+    "excel": ("input.xlsx", []),
     "brat": ("input.ann", []),
     "webanno": ("input.tsv", []),
     "pubtator": ("input.pubtator", []),
@@ -45,7 +52,36 @@ MORE_SEEDS = {
         "-DOCSTART- -X- O\n\n# a\na N I-X\n# N O\n",
         "# c\n1\ta\tB-X\tO\n2-3\tb\tO\n2\tb\tO\n",
     ],
-    "tables": ['Title\nid;text;label\n1;"a b";"[[0, 1, ""X""]]"\n', "tokens,tags\n['a'],['O']\n"],
+    "tables": [
+        'Title\nid;text;label\n1;"a b";"[[0, 1, ""X""]]"\n',
+        "tokens,tags\n['a'],['O']\n['a' \"b'\"],[-100 -1]\n",
+        "text,ner\na b,\"[{'start': np.int64(0), 'end': 1, 'label': array(['X'], dtype=a)}\n {}]\"",
+        "text,start,end,label\na b,0,1,X\na b,2.0,3,Y\n",
+        "-DOCSTART-,O\n,O\na,B-X\n",
+        "0,a,B-X,\n0,b,O,\n1,c,O,\n",
+    ],
+    "json": [
+        '{"classes": ["X"], "annotations": [["a b", {"entities": [[0, 1, "X"]]}], null]}',
+        '{"tokenized_text": ["a", "b"], "ner": [[0, 0, "X"]]}',
+        '{"sents": [["a"], ["b"]], "vertexSet": [[{"pos": [0, 1], "sent_id": 1, "type": "X"}]]}',
+        '{"text": "a B", "entities": [{"text": "b", "label": "X"}, ["a", "Y"]]}',
+        '{"text": "a b", "label": {"X": ["a"], "Y": {"b": [[2, 2]]}}}',
+        '{"content": "a", "annotation": [{"label": ["X"], "points": [{"start": 0, "end": 0}]}]}',
+        '{"id": 1,"annotation_id": 1, "t": "a", "n": [{"start": 0, "end": 1, "taxonomy": [[""]]}]}',
+        '{"text": "a", "answer": "accept", "_view_id": "ner", "spans": [[0, 1, "X"]]}',
+        '[[{"text": "a", "ner": "B-X"}], [["a", "B-X"]], [["a", "##b"], ["B-X", -100]]]',
+        '{"text": {"0": "a"}, "spans": {"0": {"start": [0], "end": [1], "label": [2]}}}',
+    ],
+    "python": [
+        "L = 'X'\nA = [('a b', {'entities': [(0, 1, L), (-1, 3, 'Y')]})]\nA.append(('c', []))\n",
+        "{'tokens': ['a'], 'tags': ['B-X']}\n[[('a', 'B-X'), ('b', 'O')]]\n",
+    ],
+    "excel": [
+        f'{form}\n<row><c t="str"><v>word</v></c><c t="str"><v>tag</v></c></row>'
+        '<row r="3"><c r="A3" s="1"><v>-1.5</v></c><c t="str"><v>B-X</v></c></row>'
+        '<row><c s="1"><v>45000</v></c><c t="b"><v>1</v></c></row>'
+        for form in ("[$a-1]#,##0.0#%_);(0-00)", "d mmm yy h:mm AM/PM")
+    ],
     "brat": [
         "T1\tPER 2 10\tAda King\nT2\tY 2 5;13 17\tAda ship\nR1\tr Arg1:T1 Arg2:T2\n#1\tn T1\tx\n"
     ],
@@ -82,9 +118,31 @@ MORE_SEEDS = {
 }
 
 
+@functools.cache
+def template() -> io.BytesIO:
+    book = openpyxl.Workbook()
+    book.worksheets[0]["A1"].number_format = "FORM"
+    book.save(saved := io.BytesIO())
+    return saved
+
+
+def workbook(content: bytes) -> bytes:
+    """The first line is a format for numbers, and the rest a sheet's rows."""
+    form, _, rows = content.partition(b"\n")
+    with (
+        zipfile.ZipFile(template()) as parts,
+        zipfile.ZipFile(packed := io.BytesIO(), "w") as archive,
+    ):
+        for name in parts.namelist():
+            before, row, after = re.split(b"(<row .*</row>|$)", parts.read(name), maxsplit=1)
+            archive.writestr(name, before.replace(b"FORM", form) + (row and rows) + after)
+    return packed.getvalue()
+
+
 def check(path: Path, content: bytes) -> None:
-    # A DocBin is mutated inside its compression, whose checksum would stop every change.
-    path.write_bytes(zlib.compress(content) if path.suffix == ".spacy" else content)
+    # These are mutated inside their compression, whose checksum would stop every change.
+    pack = {".spacy": zlib.compress, ".xlsx": workbook}.get(path.suffix, bytes)
+    path.write_bytes(pack(content))
     with contextlib.suppress(LettertagError):
         documents = list(read(path))
         for document in documents:

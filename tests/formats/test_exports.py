@@ -198,3 +198,69 @@ def test_examples_as_scripts_dump_them(file, content):
 def test_a_comma_that_follows_no_record(file, content):
     with pytest.raises(LettertagError, match="expected a JSON object, found ',"):
         list(read(file("a.json", content)))
+
+
+def test_label_studios_newest_annotation_stands_wherever_it_is(records):
+    row = {"id": 1, "text": TEXT, "annotation_id": 10, "updated_at": "2026-02"}
+    ada, bo = ([{"start": a, "end": b, "labels": ["P"]}] for a, b in [(2, 5), (11, 13)])
+    rows = [
+        row | {"annotation_id": 12, "updated_at": "2026-03", "was_cancelled": True},
+        row | {"ner": ada},
+        row | {"ner": bo, "annotation_id": 11, "updated_at": "2026-01"},
+        row | {"id": 2, "annotation_id": None},
+    ]
+    assert spans(read(records(*rows))) == spans(read(records(*rows[::-1]))) == [[("Ada", "P")]]
+
+
+def test_label_studios_regions_of_other_kinds(records):
+    ada, bo, lund = ({"start": a, "end": b} for a, b in [(2, 5), (11, 13), (14, 18)])
+    results = [
+        {"type": "labels", "value": ada | {"labels": ["P"]}},
+        {"type": "taxonomy", "value": ada | {"taxonomy": [["Poet"]]}},
+        {"type": "labels", "value": bo | {"labels": []}},
+        {"type": "taxonomy", "value": lund | {"taxonomy": [["Place", "City"]]}},
+        {"type": "choices", "value": {"choices": ["Letter"]}},
+    ]
+    (document,) = corpus = read(records(task({"result": results})))
+    assert [(s.text, s.label) for s in document.all_spans] == [("Ada", "P"), ("Lund", "City")]
+    assert document.unknown == [(11, 13)]
+    assert "choices" in str(corpus.notes.lines(5))
+
+
+def test_a_task_that_has_only_the_path_of_its_text(records):
+    with pytest.raises(LettertagError, match="path of its text"):
+        list(read(records({"data": {"text": "s3://box/a.txt"}, "annotations": [annotation()]})))
+
+
+def test_prodigys_yes_or_no_says_nothing_of_the_rest(records):
+    def answer(start, end, said):
+        spans = [{"start": start, "end": end, "label": "P", "score": 0.5}]
+        asked = {"text": "Ada met Bo and Cy", "_input_hash": 1, "_view_id": "ner"}
+        return asked | {"spans": spans, "answer": said}
+
+    rows = [answer(0, 3, "accept"), answer(8, 10, "reject"), answer(15, 17, "accept")]
+    (document,) = read(records(*rows))
+    assert document.sentences[0].tags == ["B-P", "?", "?", "?", "B-P"]
+    assert (document.annotation.author, document.spans[0].score) == ("person", None)
+    (document,) = read(records(rows[0] | {"_view_id": "ner_manual"}, *rows[1:]))
+    assert document.sentences[0].tags == ["B-P", "O", "O", "O", "O"]
+
+
+def test_an_answer_to_a_question_is_not_prodigys(records):
+    (document,) = read(records({"text": "Who wrote it?", "answer": "Ada"}))
+    assert not document.is_labelled
+
+
+@pytest.mark.parametrize("form", ["jsonl", "prodigy"])
+def test_a_models_spans_read_back_as_a_models(records, tmp_path, form):
+    found = [{"start": 0, "end": 3, "label": "P", "score": 0.5}]
+    write(read(records({"text": "Ada", "spans": found})), tmp_path / "out", form)
+    (document,) = read(tmp_path / "out")
+    assert (document.annotation.author, document.spans[0].score) == ("model", 0.5)
+
+
+def test_doccanos_own_field_decides_until_we_tag_its_export(records):
+    row = {"id": 1, "text": "Ada met Bo"}
+    ours, theirs = {"spans": [[8, 10, "X"]]}, {"label": [[0, 3, "P"]], "Comments": []}
+    rows = [row | ours | theirs, row | ours | theirs | {"label": []}, row | theirs | ours]
+    assert spans(read(records(*rows))) == [[("Ada", "P")], [], [("Bo", "X")]]

@@ -1,11 +1,14 @@
 """The ways in which people spell the same spans in JSON and in Python."""
 
+import contextlib
 import json
+from random import Random
 
 import pytest
 
 from lettertag import LettertagError, read
 
+N_MUTANTS = 1000
 TEXT = "Ada King sailed to Oslo ."
 WORDS, TAGS = TEXT.split(), ["B-PER", "I-PER", "O", "O", "B-LOC", "O"]
 SPANS = [("Ada King", "PER"), ("Oslo", "LOC")]
@@ -32,82 +35,100 @@ def dumped(file):
     return lambda value, **options: read(file("a.json", json.dumps(value, indent=1)), **options)
 
 
-@pytest.mark.parametrize(
-    "entities",
-    [
-        each(lambda a, b, label, quote: [label, a, b]),
-        each(lambda a, b, label, quote: [str(a), str(b), label]),
-        each(lambda a, b, label, quote: [quote, a, b, label]),
-        each(lambda a, b, label, quote: [a, b, label, quote]),
-        each(lambda a, b, label, quote: [quote, label, a, b]),
-        each(lambda a, b, label, quote: [[a, b], label]),
-        each(lambda a, b, label, quote: [quote, label]),
-        each(lambda a, b, label, quote: [label, quote]),
-        each(lambda a, b, label, quote: {quote: label}),
-        each(lambda a, b, label, quote: {"start": a, "end": b, "entity": label, "value": "King"}),
-        each(lambda a, b, label, quote: {"begin": a, "end": b, "type": label, "name": "Q7"}),
-        each(lambda a, b, label, quote: {"BeginOffset": a, "EndOffset": b, "Type": label}),
-        each(lambda a, b, label, quote: {"offset": a, "length": b - a, "category": label}),
-        each(lambda a, b, label, quote: {"start": a, "end": b, "label": quote, "type": label}),
-        each(lambda a, b, label, quote: {"offsets": [[a, b]], "text": [quote], "type": label}),
-        each(lambda a, b, label, quote: {"position": {"start": a, "end": b}, "tag": label}),
-        each(
-            lambda a, b, label, quote: {
-                "start_idx": a,
-                "end_idx": b - 1,
-                "type": label,
-                "entity": quote,
-            }
-        ),
-        each(lambda a, b, label, quote: {"word": quote, "entity": label}),
-        each(lambda a, b, label, quote: {"name": quote, "type": label, "start": None, "end": None}),
-        {"PER": ["Ada King"], "LOC": ["Oslo"], "ORG": []},
-        {"PER": "Ada King", "LOC": "Oslo", "ORG": None},
-        {"Ada King": "PER", "Oslo": "LOC"},
-        {"PER": [[0, 8]], "LOC": [[19, 23]]},
-        {"PER": {"Ada King": [[0, 7]]}, "LOC": {"Oslo": [[19, 22]]}},
-        {"start": [0, 19], "end": [8, 23], "label": ["PER", "LOC"]},
-        {"entities": TRIPLES},
-        json.dumps(TRIPLES),
-    ],
-)
+SPELLINGS = [
+    each(lambda a, b, label, quote: [label, a, b]),
+    each(lambda a, b, label, quote: [str(a), str(b), label]),
+    each(lambda a, b, label, quote: [quote, a, b, label]),
+    each(lambda a, b, label, quote: [a, b, label, quote]),
+    each(lambda a, b, label, quote: [quote, label, a, b]),
+    each(lambda a, b, label, quote: [[a, b], label]),
+    each(lambda a, b, label, quote: [quote, label]),
+    each(lambda a, b, label, quote: [label, quote]),
+    each(lambda a, b, label, quote: {quote: label}),
+    each(lambda a, b, label, quote: {"start": a, "end": b, "entity": label, "value": "King"}),
+    each(lambda a, b, label, quote: {"begin": a, "end": b, "type": label, "name": "Q7"}),
+    each(lambda a, b, label, quote: {"BeginOffset": a, "EndOffset": b, "Type": label}),
+    each(lambda a, b, label, quote: {"offset": a, "length": b - a, "category": label}),
+    each(lambda a, b, label, quote: {"start": a, "end": b, "label": quote, "type": label}),
+    each(lambda a, b, label, quote: {"offsets": [[a, b]], "text": [quote], "type": label}),
+    each(lambda a, b, label, quote: {"position": {"start": a, "end": b}, "tag": label}),
+    each(
+        lambda a, b, label, quote: {
+            "start_idx": a,
+            "end_idx": b - 1,
+            "type": label,
+            "entity": quote,
+        }
+    ),
+    each(lambda a, b, label, quote: {"word": quote, "entity": label}),
+    each(lambda a, b, label, quote: {"name": quote, "type": label, "start": None, "end": None}),
+    {"PER": ["Ada King"], "LOC": ["Oslo"], "ORG": []},
+    {"PER": "Ada King", "LOC": "Oslo", "ORG": None},
+    {"Ada King": "PER", "Oslo": "LOC"},
+    {"PER": [[0, 8]], "LOC": [[19, 23]]},
+    {"PER": {"Ada King": [[0, 7]]}, "LOC": {"Oslo": [[19, 22]]}},
+    {"start": [0, 19], "end": [8, 23], "label": ["PER", "LOC"]},
+    {"entities": TRIPLES},
+    json.dumps(TRIPLES),
+]
+
+
+@pytest.mark.parametrize("entities", SPELLINGS)
 def test_spellings_of_spans(dumped, entities):
     assert spans(dumped([{"text": TEXT, "entities": entities}])) == SPANS
 
 
-@pytest.mark.parametrize(
-    "content",
+REGIONS = each(lambda a, b, label, quote: {"start": a, "end": b, "text": quote, "labels": [label]})
+FILES = [
+    [{"data": {"story": TEXT}, "annotations": [{"result": [{"value": r} for r in REGIONS]}]}],
+    [{"id": 1, "annotation_id": 4, "story": TEXT, "who": REGIONS[:1], "where": REGIONS[1:]}],
     [
-        {"classes": ["PER", "LOC"], "annotations": [None, PAIR]},
-        {"version": 1, "data": [RECORD]},
-        {"rasa_nlu_data": {"synonyms": [], "common_examples": [RECORD]}},
-        {"sentences": [RECORD]},
-        {"a": RECORD, "b": {"text": "Rain.", "entities": []}},
-        {"text": {"0": TEXT}, "entities": {"0": TRIPLES}},
-        {"tokens": [WORDS], "ner_tags": [TAGS]},
-        {"entities": each(lambda a, b, label, q: {"text": q, "label": label}), "review": TEXT},
-        [None, PAIR],
-        [[TEXT, TRIPLES]],
-        [[WORDS, TAGS]],
-        [list(zip(WORDS, TAGS, strict=True))],
-        [TAGGED],
-        [{"id": 0, "paragraphs": [{"raw": TEXT, "sentences": [{"tokens": TAGGED}]}]}],
-        [{"tokens": WORDS, "pos": ["X"] * 6, "gold": TAGS}],
-        [{"note": "Rain fell.", "found": []}, {"note": TEXT, "found": TRIPLES}],
-        [
-            {"tokenized_text": ["Rain"], "ner": []},
-            {"tokenized_text": WORDS, "ner": [[0, 1, "PER"], [4, 4, "LOC"]]},
-        ],
-        [{"tokens": WORDS, "pos": ["X"] * 6, "entities": [[0, 2, "PER"], [4, 5, "LOC"]]}],
-        [{"tokens": WORDS, "entities": [[0, 1, "PER"], [4, 4, "LOC"]]}],
-        [{"tokens": WORDS, "entities": TRIPLES}],
-        [{"text": TEXT, "tokens": WORDS, "spans": [[0, 2, "PER"], [4, 5, "LOC"]]}],
-        [{"sentences": [WORDS[:3], WORDS[3:]], "ner": [[[0, 1, "PER"]], [[4, 4, "LOC"]]]}],
-        [{"sentences": [WORDS[:3], WORDS[3:]], "ner": [[[0, 1, "PER"]], [[1, 1, "LOC"]]]}],
-        each(lambda a, b, label, quote: {"text": TEXT, "start": a, "end": b, "label": label}),
-        each(lambda a, b, label, quote: {"text": TEXT, "entity": quote, "label": label}),
+        {"text": TEXT, "answer": "accept", "_input_hash": 1, "_view_id": "ner", "spans": [t]}
+        for t in TRIPLES
     ],
-)
+    [{"text": TEXT, "spans": TRIPLES[:1], "nested_spans": TRIPLES[1:], "unknown": [[9, 15]]}],
+    [
+        {
+            "sents": [WORDS[:3], WORDS[3:]],
+            "labels": [{"h": 0, "t": 1}],
+            "vertexSet": [
+                [{"pos": [0, 2], "sent_id": 0, "type": "PER"}],
+                [{"pos": [1, 2], "sent_id": 1, "type": "LOC"}],
+            ],
+        }
+    ],
+    {"classes": ["PER", "LOC"], "annotations": [None, PAIR]},
+    {"version": 1, "data": [RECORD]},
+    {"rasa_nlu_data": {"synonyms": [], "common_examples": [RECORD]}},
+    {"sentences": [RECORD]},
+    {"a": RECORD, "b": {"text": "Rain.", "entities": []}},
+    {"text": {"0": TEXT}, "entities": {"0": TRIPLES}},
+    {"tokens": [WORDS], "ner_tags": [TAGS]},
+    {"entities": each(lambda a, b, label, q: {"text": q, "label": label}), "review": TEXT},
+    [None, PAIR],
+    [[TEXT, TRIPLES]],
+    [[WORDS, TAGS]],
+    [list(zip(WORDS, TAGS, strict=True))],
+    [TAGGED],
+    [{"id": 0, "paragraphs": [{"raw": TEXT, "sentences": [{"tokens": TAGGED}]}]}],
+    [{"tokens": WORDS, "pos": ["X"] * 6, "gold": TAGS}],
+    [{"note": "Rain fell.", "found": []}, {"note": TEXT, "found": TRIPLES}],
+    [
+        {"tokenized_text": ["Rain"], "ner": []},
+        {"tokenized_text": WORDS, "ner": [[0, 1, "PER"], [4, 4, "LOC"]]},
+    ],
+    [{"tokens": WORDS, "pos": ["X"] * 6, "entities": [[0, 2, "PER"], [4, 5, "LOC"]]}],
+    [{"tokens": WORDS, "entities": [[0, 1, "PER"], [4, 4, "LOC"]]}],
+    [{"tokens": WORDS, "entities": TRIPLES}],
+    [{"text": TEXT, "tokens": WORDS, "spans": [[0, 2, "PER"], [4, 5, "LOC"]]}],
+    [{"sentences": [WORDS[:3], WORDS[3:]], "ner": [[[0, 1, "PER"]], [[4, 4, "LOC"]]]}],
+    [{"sentences": [WORDS[:3], WORDS[3:]], "ner": [[[0, 1, "PER"]], [[1, 1, "LOC"]]]}],
+    each(lambda a, b, label, quote: {"text": TEXT, "start": a, "end": b, "label": label}),
+    each(lambda a, b, label, quote: {"text": TEXT, "entity": quote, "label": label}),
+]
+
+
+@pytest.mark.parametrize("content", FILES)
 def test_shapes_of_files(dumped, content):
     documents = list(dumped(content))
     assert spans(documents) == SPANS
@@ -157,6 +178,7 @@ def test_a_guess_at_the_ends_of_words_is_said(dumped):
         {"entities": ["Ada King"]},
         {"people": ["Ada King"]},
         {"label": "travel"},
+        {"replies": [{"text": "Bon voyage", "type": "wish"}]},
         {"annotation": None, "prediction": TRIPLES},
         {"entities": [], "more": TRIPLES},
         {"first": TRIPLES, "second": TRIPLES},
@@ -270,3 +292,27 @@ def test_python_is_parsed_and_never_run(file, name, content):
 def test_python_that_cannot_be_read(file, content, message):
     with pytest.raises(LettertagError, match=message):
         list(read(file("a.py", content)))
+
+
+def mutated(value, random):
+    """With one part replaced by something of another kind."""
+    if isinstance(value, list | dict) and value and random.random() < 0.85:
+        copy = value.copy()
+        key = random.choice(list(copy) if isinstance(copy, dict) else range(len(copy)))
+        copy[key] = mutated(copy[key], random)
+        return copy
+    odd = [None, True, -1, 3, 1.5, float("nan"), "", "O", "[", [], [[]], [None], {}, {"a": []}]
+    return random.choice([*odd, [value], {"text": value}, TRIPLES, TAGGED, WORDS])
+
+
+def test_any_json_gives_documents_or_our_error(dumped):
+    random = Random(0)
+    for _ in range(N_MUTANTS):
+        content = random.choice(
+            [[{"text": TEXT, "entities": random.choice(SPELLINGS)}], random.choice(FILES)]
+        )
+        content = mutated(mutated(json.loads(json.dumps(content)), random), random)
+        with contextlib.suppress(LettertagError):
+            for document in dumped(content, ignore_labels=random.random() < 0.2):
+                assert all(document.text[s.start : s.end] == s.text for s in document.all_spans)
+                assert all(len(s.tags) in (0, len(s.words)) for s in document.sentences)

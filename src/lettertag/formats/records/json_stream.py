@@ -88,7 +88,12 @@ class _Cursor:
     def sound_objects(self) -> Iterator[Record]:
         """The quick way through those that have arrived. It stops at anything else."""
         self.peek()
-        text, at, decode, bad_bytes_in = self._text, self._at, self._decode, self._source.bad_bytes_in
+        text, at, decode, bad_bytes_in = (
+            self._text,
+            self._at,
+            self._decode,
+            self._source.bad_bytes_in,
+        )
         while text.startswith("{", at):
             try:
                 fields, end = decode(text, at)

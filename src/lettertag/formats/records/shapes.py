@@ -11,6 +11,7 @@ from lettertag.formats.source import Source
 from lettertag.text.schemes import parse_tag
 
 _CONTENT = names.WORDS + names.TEXTS
+_OF_A_TASK = ("annotations", "completions", "predictions")  # Label Studio's, beside `data`.
 _DEEPEST = 4
 _SCALARS = frozenset((str, int, float))
 
@@ -87,6 +88,8 @@ def inner_key(source: Source, record: Record) -> str | None:
         return options.part
     if _has_content(source, fields):
         return None
+    if isinstance(fields.get("data"), dict) and not fields.keys().isdisjoint(_OF_A_TASK):
+        return None
     has_text = any(isinstance(value, str) and " " in value for value in fields.values())
     keys = [
         key
@@ -94,8 +97,6 @@ def inner_key(source: Source, record: Record) -> str | None:
         if holds_records(source, value)
         and not (has_text and isinstance(value, list) and is_span(value[0], options.span_fields))
     ]
-    if "data" in keys and _is_one_record(source, fields["data"]):
-        return None  # A task of Label Studio's.
     lists = [key for key in keys if not _is_one_record(source, fields[key])]
     if len(lists) > 1:
         listed = ", ".join(lists[:20])

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -14,6 +15,7 @@ from lettertag.formats.offsets.quotes import places_of
 from lettertag.formats.offsets.units import squeezed
 from lettertag.text.spans import RuleKind, Stretch
 
+_WHOLE = re.compile(r" *+([0-9]{1,15}+)(?:\.0++)? *+")
 _RULES = get_args(RuleKind)
 
 
@@ -60,7 +62,8 @@ def _number(value: Any) -> int | None:
         return value
     if isinstance(value, float):
         return int(value) if value.is_integer() else None
-    return int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 16 else None
+    # pandas writes 3.0 in a column that has an empty cell.
+    return int(match[1]) if isinstance(value, str) and (match := _WHOLE.fullmatch(value)) else None
 
 
 def _pairs(value: Any) -> list[Stretch]:
@@ -90,7 +93,11 @@ def is_span(item: Any, stated: Mapping[str, str]) -> bool:
 
 def holds_spans(value: Any, stated: Mapping[str, str]) -> bool:
     """Going by its first item alone."""
-    value = unpacked(value)
+    if isinstance(value := unpacked(value), dict):
+        keys = span_keys(tuple(value), tuple(stated.items()))
+        if keys.label and keys.has_offsets:
+            return bool(value[keys.label])
+        value = value.get("entities")
     while isinstance(value, list) and value:
         if is_span(value := next(filter(None, value), None), stated):
             return True

@@ -175,7 +175,9 @@ def _of_spans(source: Source, lines: list[str]) -> Header | None:
         rows = _regular_rows(lines, first.delimiter, width := len(first.names)) or []
         columns = list(zip(*rows, strict=False))[:width]
         spans = [at for at, cells in enumerate(columns) if any(map(_has_spans, cells))]
-        prose = [at for at, cells in enumerate(columns) if at not in spans and _are_texts(cells[1:])]
+        prose = [
+            at for at, cells in enumerate(columns) if at not in spans and _are_texts(cells[1:])
+        ]
         if spans and len(prose) == 1 and not source.options.content_column:
             if _is_data(first.names) or first.names[spans[0]][:1] in "[{":
                 return _numbered(first.delimiter, width, {prose[0]: "text", spans[0]: "spans"})
@@ -185,8 +187,7 @@ def _of_spans(source: Source, lines: list[str]) -> Header | None:
 
 
 def _has_spans(cell: str) -> bool:
-    value = parse_list(cell) if cell[:1] in ("[", "{") else None
-    return holds_spans(value.get("entities") if isinstance(value, dict) else value, {})
+    return cell[:1] in ("[", "{") and holds_spans(parse_list(cell), {})
 
 
 def _are_texts(cells: Sequence[str]) -> bool:

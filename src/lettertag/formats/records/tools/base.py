@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from lettertag.formats import names
 from lettertag.formats.offsets import Marked
+from lettertag.formats.offsets.quotes import places_of
 from lettertag.formats.options import OffsetUnit
 from lettertag.formats.origins import Record
 from lettertag.formats.records.fields import Fields
@@ -153,6 +154,9 @@ class Tool:
         """The only field that is shaped like spans. It is known from then on, even when empty."""
         stated, keys = self.options.span_fields, _other_keys(tuple(fields))
         shaped = [key for key in keys if holds_spans(fields[key], stated)]
+        if shaped and not self._keys_with_spans.issuperset(shaped):
+            texts = "\n".join(x for x in fields.values() if isinstance(x, str))
+            shaped = [key for key in shaped if self._point_into(texts, fields[key])]
         if len(shaped) != 1:
             return None
         if shaped[0] not in self._keys_with_spans and not names.find_key(shaped, names.SPANS):
@@ -160,14 +164,17 @@ class Tool:
         self._keys_with_spans.add(shaped[0])
         return shaped[0]
 
+    def _point_into(self, text: str, spans: Any) -> bool:
+        """Whether they give any place in the text, if they give anything."""
+        marks = SpanParser(text, None, self.options.span_fields).parse(spans)
+        return not marks or any(m.fragments or places_of(text, m.quote or "") for m in marks)
+
     def _are_spans(self, entry: Entry, key: str, value: Any) -> bool:
         """A string or a list of strings gives the whole text's categories. So may a mapping."""
         if isinstance(value, list):
             return isinstance(value[0], list | dict | None)
         if isinstance(value, dict) and key not in self._keys_with_spans:
-            marks = SpanParser(entry.text, None, self.options.span_fields).parse(value)
-            text = entry.text.lower()
-            if marks and not any(m.fragments or (m.quote or "\0").lower() in text for m in marks):
+            if not self._point_into(entry.text, value):
                 return False
             self._keys_with_spans.add(key)
         return isinstance(value, dict)
