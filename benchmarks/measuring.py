@@ -47,17 +47,13 @@ def interleaved(
 
 
 def run_lettertag(*arguments: object) -> tuple[float, float]:
+    return run_python("-m", "lettertag", *arguments)
+
+
+def run_python(*arguments: object, **environment: str) -> tuple[float, float]:
     """Seconds from process start to exit, and peak memory in MB."""
-    command = [
-        sys.executable,
-        "-c",
-        _MEASURE,
-        sys.executable,
-        "-m",
-        "lettertag",
-        *map(str, arguments),
-    ]
-    seconds, megabytes = json.loads(subprocess.check_output(command))
+    command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    seconds, megabytes = json.loads(subprocess.check_output(command, env=os.environ | environment))
     return seconds, megabytes
 
 

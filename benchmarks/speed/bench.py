@@ -70,6 +70,13 @@ class Bench:
         random.Random(0).shuffle(paragraphs)
         return paragraphs[::-1]
 
+    @cached_property
+    def news(self) -> list[str]:
+        """No built-in model was trained on it, or had its stored words chosen from it."""
+        path = self.corpora / "raw-text/bench-en-bbc.txt.gz"
+        with gzip.open(path, "rt", encoding="utf-8") as file:
+            return list(filter(None, map(str.strip, file)))
+
     def sentences(self, n: int) -> list[str]:
         split = Tokenizer().split
         found = (

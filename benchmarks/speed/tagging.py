@@ -5,7 +5,9 @@ import string
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
+import measuring
 import peers
 from bench import Bench, Side, command, compare, count_words, ready
 
@@ -18,11 +20,15 @@ _drain = partial(deque, maxlen=0)
 
 
 def cold(work: Callable[[Tagger], object], **options: object) -> Callable:
-    return lambda: partial(work, lettertag.load(threads=1, **options))
+    return lambda: partial(work, lettertag.load(**{"threads": 1} | options))
 
 
 def _many(name: str, texts: list[str], **options: object) -> Side:
-    return Side(name, cold(lambda t: _drain(t.tag_many(texts)), **options), count_words(texts))
+    return Side(
+        name,
+        cold(lambda t: _drain(d.spans for d in t.tag_many(texts)), **options),
+        count_words(texts),
+    )
 
 
 def _spacy(nlp: object, texts: list[str], name: str = SM) -> Side:
@@ -31,32 +37,35 @@ def _spacy(nlp: object, texts: list[str], name: str = SM) -> Side:
     return Side(name, ready(lambda: _drain(nlp.pipe(sample))), count_words(sample))
 
 
+def new_words() -> list[str]:
+    rng = random.Random(0)
+    words = [
+        "".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 9))) for _ in range(20_000)
+    ]
+    return [" ".join(words[start : start + 20]) for start in range(0, len(words), 20)]
+
+
 def raw_text(bench: Bench) -> None:
-    rng, usual = random.Random(0), bench.wikipedia[:1000]
+    usual = bench.wikipedia[:1000]
     ours = [
         _many("Tag paragraphs, 100,000 words", usual),
         _many("Tag paragraphs, 1 million words", bench.wikipedia[:10_000]),
         _many("Tag paragraphs, int8 off", usual, int8=False),
     ]
     compare(ours, _spacy(bench.spacy, usual))
-    new = [
-        " ".join(
-            "".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 9))) for _ in range(20)
-        )
-        for _ in range(1000)
-    ]
     for name, texts in {
+        "news": bench.news[:2000],
         "tweets": bench.texts("btc"),
         "biomedical text": bench.texts("jnlpba"),
         "Dutch": bench.texts("conll2002-nl"),
-        "text whose every word is new": new,
+        "text whose every word is new": new_words(),
     }.items():
         compare([_many(f"Tag {name}", texts)], _spacy(bench.spacy, texts))
 
 
 def one_at_a_time(bench: Bench) -> None:
     sentences = bench.sentences(2000)
-    ours = cold(lambda tagger: _drain(map(tagger.tag, sentences)))
+    ours = cold(lambda tagger: _drain(tagger.tag(text).spans for text in sentences))
     theirs = ready(lambda: _drain(map(bench.spacy, sentences[::8])))
     compare(
         [Side("Tag one sentence a call", ours, count_words(sentences))],
@@ -65,7 +74,7 @@ def one_at_a_time(bench: Bench) -> None:
 
 
 def near_the_limit(bench: Bench) -> None:
-    """The bare graph gets the very batches that tagging gives it."""
+    """The bare BiLSTM gets the very batches that tagging gives it."""
     texts, tagger, batches = bench.wikipedia[:1000], lettertag.load(), []
     words = [sentence.words for text in texts for sentence in tagger.tokenizer.split(text)]
     network, size = tagger.model.network(int8=True), sum(map(len, words))
@@ -76,20 +85,30 @@ def near_the_limit(bench: Bench) -> None:
     compare([*ours, _many("Tag raw text", texts)], Side("the bare context encoder", bare, size))
 
 
-def many_labels(bench: Bench) -> None:
-    """A model of 300 labels, which has learned to sort capitalised words by their letters."""
-    import spacy
+def two_threads(bench: Bench) -> None:
+    texts = bench.news
+    one, two = (_many(f"Tag news, {n} threads", texts, threads=n) for n in (1, 2))
+    compare([two], one._replace(name="one thread"))
 
+
+def train_many_labels(bench: Bench, model: Path) -> set[str]:
+    """A model of 300 labels, which has learned to sort capitalised words by their letters."""
     split = Tokenizer().split
     sentences = [s.words for text in bench.wikipedia[-300:] for s in split(text)]
     names = sorted({word for words in sentences for word in words if word.istitle()})
     tags = {word: f"B-L{300 * number // len(names)}" for number, word in enumerate(names)}
     pairs = [(words, [tags.get(word, "O") for word in words]) for words in sentences]
-    model, nlp = bench.scratch / "many", spacy.blank("en")
     lettertag.train(pairs, output=model, settings={"epochs": 3}, threads=1, quiet=True)
+    return {tag[2:] for tag in tags.values()}
+
+
+def many_labels(bench: Bench) -> None:
+    import spacy
+
+    model, nlp = bench.scratch / "many", spacy.blank("en")
     nlp.add_pipe("ner")
-    for tag in set(tags.values()):
-        nlp.get_pipe("ner").add_label(tag[2:])
+    for label in train_many_labels(bench, model):
+        nlp.get_pipe("ner").add_label(label)
     nlp.initialize()
     texts = bench.wikipedia[:200]
     compare(
@@ -143,12 +162,29 @@ def start_up(bench: Bench) -> None:
     )
 
 
+def loading(bench: Bench) -> None:
+    """Whole processes, with Numba's cache first empty and then filled."""
+    path = bench.write("large.txt", [" ".join(bench.news * 3)[:9_900_000]])
+    rows, short = [], ["tag", "--text", "Ada Lovelace left Zorbington."]
+    for name, program in {
+        "`lettertag tag --text`": f"import lettertag.cli; lettertag.cli.main({short})",
+        "The first `load`": "import lettertag; lettertag.load()",
+        "A later `load`": "import lettertag; lettertag.load()",
+        "A 10 MB document": f"import lettertag; lettertag.load().tag(open({str(path)!r}).read())",
+    }.items():
+        seconds, megabytes = measuring.run_python("-c", program, NUMBA_CACHE_DIR=str(bench.scratch))
+        rows.append([name, f"{seconds:.2f}", f"{megabytes:.0f}"])
+    measuring.print_table(["A whole process", "Seconds", "MB"], rows)
+
+
 PARTS = [
     raw_text,
     one_at_a_time,
     near_the_limit,
+    two_threads,
     many_labels,
     tokenizing,
     spacy_component,
     start_up,
+    loading,
 ]

@@ -4,10 +4,11 @@ import logging
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
-from itertools import islice, pairwise
+from itertools import compress, islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from spacy.attrs import IDX, IS_SPACE, ORTH, SENT_START, SPACY
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.scorer import Scorer, get_ner_prf
@@ -40,9 +41,44 @@ Doc.set_extension("lettertag_error", default=None, force=True)
 
 
 def _refusal(doc: Doc) -> str | None:
-    if len(doc) and doc[-1].idx + len(doc[-1].text_with_ws) > MAX_DOCUMENT_CHARS:
+    if len(doc) and (last := doc[-1]).idx + len(last.text_with_ws) > MAX_DOCUMENT_CHARS:
         return f"The text is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters. Divide it."
     return None
+
+
+class _Strings(dict[int, str]):
+    """spaCy's own store decodes a string anew each time."""
+
+    store: Any
+
+    def __missing__(self, key: int) -> str:
+        self[key] = string = str(self.store[key])
+        return string
+
+
+class _Tokens(NamedTuple):
+    """A Doc, read without making a Token of each word, which would take longer than tagging."""
+
+    text: str
+    words: list[str]
+    starts: list[int]
+    sentence_starts: list[int] | None
+
+    @classmethod
+    def of(cls, doc: Doc, strings: _Strings) -> "_Tokens":
+        columns = doc.to_array([ORTH, IDX, SPACY, IS_SPACE, SENT_START]).T
+        keys, starts, are_spaced, are_spaces, openings = columns.tolist()
+        strings.store = doc.vocab.strings
+        words = list(map(strings.__getitem__, keys))
+        pieces = [" " if is_spaced else "" for is_spaced in are_spaced] * 2
+        pieces[1::2], pieces[::2] = pieces[: len(words)], words
+        edges = None
+        if len(words) < 2 or any(openings[1:]):
+            edges = [start for start, opens in zip(starts, openings, strict=True) if opens == 1]
+        if any(are_spaces):
+            are_words = [not is_space for is_space in are_spaces]
+            words, starts = list(compress(words, are_words)), list(compress(starts, are_words))
+        return cls("".join(pieces), words, starts, edges)
 
 
 def _by_overlap(doc: Doc, tagged: Document) -> Iterable[tuple[Token, str]]:
@@ -74,7 +110,7 @@ class Component:
     def __call__(self, doc: Doc) -> Doc:
         if refusal := _refusal(doc):
             raise lettertag.LettertagError(refusal)
-        self._annotate(doc, self.tagger.tag(self._read(doc)))
+        self._annotate(doc, self.tagger.tag(self._read([doc])[0]))
         return doc
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
@@ -83,10 +119,13 @@ class Component:
 
         remaining = iter(docs)
         while batch := list(islice(remaining, batch_size)):
-            documents = [self._read(doc) for doc in batch if not _refusal(doc)]
+            refusals = list(map(_refusal, batch))
+            documents = self._read(
+                [doc for doc, why in zip(batch, refusals, strict=True) if not why]
+            )
             tagged = iter(sparing_slow(self.tagger.tag_many, documents))
-            for doc in batch:
-                if isinstance(result := _refusal(doc) or next(tagged), Document):
+            for doc, refusal in zip(batch, refusals, strict=True):
+                if isinstance(result := refusal or next(tagged), Document):
                     self._annotate(doc, result)
                 else:
                     log.warning("A Doc is left untagged. %s", result)
@@ -103,21 +142,22 @@ class Component:
             scores |= Scorer.score_token_attr(examples, "pos", **options)
         return scores
 
-    def _read(self, doc: Doc) -> Document:
-        """The Doc's own tokens, in its own sentences if it has any. Where mark-up or a divided word
-        would spoil the tokens, its raw text."""
-        text, places = doc.text, doc.to_array(["IDX", "LENGTH", "IS_SPACE"]).tolist()
-        shown = self.tagger.options.reading.show(text)
-        if shown and shown.text.split() != composed(text.split()):
-            return Document(text)
-        starts = [start for start, _, is_space in places if not is_space]
-        words = [text[start : start + length] for start, length, is_space in places if not is_space]
-        if doc.has_annotation("SENT_START"):
-            edges = [sentence.start_char for sentence in doc.sents]
-        else:
-            edges = [sentence.starts[0] for sentence in self.tagger.tokenizer.split(text)]
-        cuts = sorted({0, len(words), *(bisect_left(starts, edge) for edge in edges)})
-        return Document(text, [Sentence(words[a:b], [], starts[a:b]) for a, b in pairwise(cuts)])
+    def _read(self, docs: list[Doc]) -> list[Document]:
+        """Each Doc's own tokens, in its own sentences if it has any. Where mark-up or a divided
+        word would spoil the tokens, its raw text."""
+        strings = _Strings()
+        tokens = [_Tokens.of(doc, strings) for doc in docs]
+        layout, documents = self.tagger.tokenizer.locate([own.text for own in tokens]), []
+        for number, (text, words, starts, edges) in enumerate(tokens):
+            shown = layout.shown.get(number)
+            if shown and shown.text.split() != composed(text.split()):
+                documents.append(Document(text))
+                continue
+            edges = layout.sentence_starts(number) if edges is None else edges
+            cuts = sorted({0, len(words), *(bisect_left(starts, edge) for edge in edges)})
+            sentences = [Sentence(words[a:b], [], starts[a:b]) for a, b in pairwise(cuts)]
+            documents.append(Document(text, sentences))
+        return documents
 
     def _annotate(self, doc: Doc, tagged: Document) -> None:
         (self._set_entities if self.tagger.config.has_spans else self._set_tags)(doc, tagged)
@@ -141,10 +181,9 @@ class Component:
         kept = [] if self._overwrite else list(doc.ents)
         for token in (token for span in doc.ents if self._overwrite for token in span):
             token.ent_id = token.ent_kb_id = 0  # They would pass to our entities.
-        taken = {number for span in kept for number in range(span.start, span.end)}
-        doc.set_ents(
-            kept + [span for span in found if taken.isdisjoint(range(span.start, span.end))]
-        )
+        if taken := {number for span in kept for number in range(span.start, span.end)}:
+            found = [span for span in found if taken.isdisjoint(range(span.start, span.end))]
+        doc.set_ents(kept + found)
 
     def _set_tags(self, doc: Doc, tagged: Document) -> None:
         tags = (tag for sentence in tagged.sentences for tag in sentence.tags)

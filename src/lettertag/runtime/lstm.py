@@ -30,7 +30,7 @@ from lettertag.runtime.config import Architecture
 
 _SLOTS = 24
 """How many sentences are read side by side."""
-_STRETCH_WORDS = 8192
+_STRETCH_WORDS = 16_384
 """So many words share the products of their inputs, which must stay in the processor's cache."""
 _STATE_STEPS = 127
 

@@ -47,6 +47,13 @@ class Layout(NamedTuple):
         first, last = (bisect_left(self.bounds, self.first_words[number + n]) for n in (0, 1))
         return self.bounds[first : last + 1]
 
+    def sentence_starts(self, number: int) -> list[int]:
+        """Those of one text, as offsets in the text as given."""
+        starts, offset = self.places[0].data, self.offsets[number]
+        found = [starts[word] - offset for word in self.bounds_in(number)[:-1]]
+        shown = self.shown.get(number)
+        return [shown.given(start, start)[0] for start in found] if shown else found
+
     def sentences(self, number: int, text: str, _file: str | None = None) -> list[Sentence]:
         """Those of one text, with no tags and with offsets in the text as given."""
         bounds, respelt = self.bounds_in(number), None
