@@ -9,7 +9,6 @@ import pytest
 
 import lettertag
 from lettertag.formats.parquet import writer
-from lettertag.formats.records.fields import span_fields
 from lettertag.runtime import bulk
 
 TEXTS = [f"Barack Obama paid {n} dollars in Paris." for n in range(40)]
@@ -17,7 +16,7 @@ TEXTS = [f"Barack Obama paid {n} dollars in Paris." for n in range(40)]
 
 @pytest.fixture(scope="module")
 def expected():
-    return [span_fields(document.spans) for document in lettertag.load().tag_many(TEXTS)]
+    return [document.to_dict()["spans"] for document in lettertag.load().tag_many(TEXTS)]
 
 
 @pytest.fixture(autouse=True)

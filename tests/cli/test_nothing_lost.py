@@ -228,6 +228,42 @@ def test_a_bad_item_costs_that_item(tag, file, tmp_path, name, bad, suffix):
     assert ["line 3" in str(row) for row in rows] == [False, True, False]
 
 
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet", "a.xlsx"])
+def test_several_text_columns(tag, tagger, tmp_path, name, suffix):
+    table = pandas.DataFrame(
+        {"title": ["- To Oslo", ""], "n": [1, 2], "body": [TEXT, "@ Paris, France"]}
+    )
+    source, target = tmp_path / name, tmp_path / f"out{suffix}"
+    if name == "a.jsonl":
+        table.to_json(source, orient="records", lines=True)
+    else:
+        getattr(table, f"to_{source.suffix[1:].replace('xlsx', 'excel')}")(source, index=False)
+    assert tag(source, "--text-column", "title", "--text-column", "Body", "-o", target)[0] == 0
+    read = {".csv": lambda path: as_pandas_reads(path, ","), ".parquet": pandas.read_parquet}.get(
+        suffix
+    )
+    rows = read(target).to_dict("records") if read else records(target.read_text("utf-8"))
+    for row, given_row in zip(rows, table.to_dict("records"), strict=True):
+        assert list(row) == ["title", "n", "body", "title_spans", "body_spans"]
+        for column in ("title", "body"):
+            spans = row[f"{column}_spans"]
+            spans = json.loads(spans) if isinstance(spans, str) else spans
+            cut = [row[column][span["start"] : span["end"]] for span in spans]
+            assert cut == [span.text for span in tagger.tag(given_row[column]).spans]
+
+
+def test_several_text_columns_with_a_row_a_span_and_a_bad_cell(tag, file):
+    lines = [{"a": "We left Paris.", "b": TEXT}, {"a": TEXT, "b": 7}, {"b": "We left Oslo."}]
+    source = file("a.jsonl", "\n".join(map(json.dumps, lines)))
+    status, out, _ = tag(source, "--text-column", "a,b", "--long", "--keep", "GPE")
+    found = [(row["document"], row.get("column"), row.get("text")) for row in records(out)]
+    assert (status, found) == (
+        1,
+        [(0, "a", "Paris"), (0, "b", "London"), (1, None, None), (2, "b", "Oslo")],
+    )
+
+
 def test_empty_items_pass_through(tag, file):
     lines = [
         {"id": 1, "text": TEXT},
@@ -298,7 +334,9 @@ def test_choices_of_labels_apply_to_predictions(tag, file, options, labels):
     ("arguments", "said"),
     [
         ("a.csv --keep PER", "Its labels are"),
-        ("a.csv --text-column title --text-column text", "2 times"),
+        ("a.csv --text-column title,nope", "no column 'nope'"),
+        ("a.csv --text-column title,text --to conll", "one text a record"),
+        ("a.csv --word-column title --word-column text", "2 times"),
         ("--text a --text b", "2 times"),
         ("a.csv -o out.xlsx", "no .xlsx"),
         ("a.csv -o out.HTML", "no .html"),

@@ -1,4 +1,5 @@
 import copy
+import json
 import pickle
 from itertools import combinations
 
@@ -75,6 +76,15 @@ def test_changed_spans_are_what_is_written(file, tmp_path, form, change, tags):
     lettertag.write([document], tmp_path / "out", form)
     (found,) = lettertag.read(tmp_path / "out")
     assert found.sentences[0].tags == document.sentences[0].tags == tags
+
+
+def test_plain_data_is_what_json_lines_holds(tmp_path):
+    marks = [Mark(((0, 15),), "A"), Mark(((0, 3),), "B"), Mark(((0, 3), (16, 21)), "C")]
+    words = Document.from_words([["a", "b"]], [["B-X", "?"]])
+    for n, document in enumerate([Document(TEXT, annotation=TextSpans.of(TEXT, marks)), words]):
+        lettertag.write([document], path := tmp_path / f"{n}.jsonl")
+        assert document.to_dict() == json.loads(document.to_json()) == json.loads(path.read_text())
+    assert json.loads(words.spans[0].to_json()) == {"start": 0, "end": 1, "text": "a", "label": "X"}
 
 
 def test_a_removed_span_takes_those_inside_it_along():

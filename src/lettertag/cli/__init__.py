@@ -28,7 +28,7 @@ COMMANDS = (
     "compare",
     "inspect",
 )
-_INPUTS = ("text", "text_column", "word_column", "tag_column", "model", "dev", "test", "predicted")
+_INPUTS = ("text", "word_column", "tag_column", "model", "dev", "test", "predicted")
 
 
 def _show_version(asked: bool) -> None:

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 from lettertag.errors import LettertagError
 from lettertag.formats import Corpus, ReadOptions
 from lettertag.formats.options import WriteOptions
+from lettertag.formats.registry import FORMAT_OPTIONS, FORMATS
 
 if TYPE_CHECKING:
     from lettertag.runtime.tagger import Tagger
 
 _LABEL_CHOICES = ("keep", "drop", "rename")
 _WITH_TAGS = ("conll", "conllu", "csv", "tsv", "tokens", "parquet")
-_WITH_PARTS = ("excel", "python", "jsonl")
-_WITHOUT_COLUMNS = ("text", "pdf", "docx", "brat", "biocreative")
 
 
 def _given(reading: ReadOptions) -> list[str]:
@@ -34,17 +33,10 @@ def to_tagging(reading: ReadOptions, *, has_files: bool) -> None:
 
 
 def to_input(reading: ReadOptions, corpus: Corpus) -> None:
-    read_as = f"{corpus.name} is read as {corpus.format}"
     for name in _given(reading):
-        has_no_such_column = (name.endswith("_column") and corpus.format in _WITHOUT_COLUMNS) or (
-            name == "text_column" and corpus.format in ("conll", "conllu", "spacy")
-        )
-        if has_no_such_column:
-            raise _refusal(name, f"{read_as}. If it is a table, give --format csv or tsv")
-        if name == "part" and corpus.format not in _WITH_PARTS:
-            raise _refusal(name, f"{read_as}, which has no sheets, keys or variables")
-        if name == "encoding" and corpus.format in ("parquet", "spacy", "excel", "pdf", "docx"):
-            raise _refusal(name, f"{read_as}, which has its own. Leave it out")
+        if name in FORMAT_OPTIONS and name not in FORMATS[corpus.format].takes:
+            reason = f"{corpus.name} is read as {corpus.format}. Leave it out, or give --format"
+            raise _refusal(name, reason)
 
 
 def to_texts(reading: ReadOptions, writing: WriteOptions, to: str | None) -> None:
@@ -58,6 +50,8 @@ def to_texts(reading: ReadOptions, writing: WriteOptions, to: str | None) -> Non
 def to_output(writing: WriteOptions, to: str | None) -> None:
     if writing.scheme != "BIO" and to not in _WITH_TAGS:
         raise _refusal("scheme", "this output has no tag for each word. Give --to conll")
+    if writing.names_columns and to not in (None, "jsonl", "csv", "tsv", "parquet"):
+        raise LettertagError(f"{to} holds one text a record. Name one --text-column, or use jsonl.")
     if writing.label_studio_names and to != "label-studio":
         raise _refusal("label_studio_names", "it is for --to label-studio")
 

@@ -83,7 +83,10 @@ def _read_options(
     word_column: Annotated[
         str | None, _about_files("The column of words: a name, or a number from 1.")
     ] = None,
-    text_column: Annotated[str | None, _about_files("The column or field of whole texts.")] = None,
+    text_column: Annotated[
+        list[str] | None,
+        _about_files("The column or field of whole texts. tag takes several: title,body."),
+    ] = None,
     tag_column: Annotated[str | None, _about_files("The column of tags or spans.")] = None,
     tag_kind: Annotated[Kind | None, _about_files("Whether the tags mark spans.")] = None,
     labels: Annotated[list[str] | None, _about_files("Names for integer tags: O,B-X,I-X.")] = None,
@@ -101,11 +104,16 @@ def _read_options(
     renamings = [item.rpartition("=") for item in _listed(rename) or ()]
     if not all(old and new for old, _, new in renamings):
         raise LettertagError("--rename takes OLD=NEW, as in --rename PERSON=PER.")
+    # A comma before a space is more likely part of a column's name.
+    columns = [
+        *dict.fromkeys(name for given in text_column or () for name in re.split(r",(?! )", given))
+    ]
     return ReadOptions(
         format=format,
         encoding=encoding,
         word_column=word_column,
-        text_column=text_column,
+        text_column=next(iter(columns), None),
+        more_text_columns=tuple(columns[1:]),
         tag_column=tag_column,
         tag_kind=tag_kind,
         labels=_listed(labels),

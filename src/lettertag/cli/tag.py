@@ -15,6 +15,7 @@ from lettertag.formats.losses import is_one_record, peek
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.output import scheme_named, write_as
 from lettertag.formats.registry import format_for_output, format_name
+from lettertag.formats.text_columns import gathered, spread
 from lettertag.formats.to_tag import Inputs
 from lettertag.inputs import STANDARD_INPUT, suffix_of
 from lettertag.pauses import Pump
@@ -50,7 +51,8 @@ def _output_format(to: str | None, output: Path | None, inputs: Inputs | None) -
 def _tag_files(inputs: Inputs, tagger: Tagger, cores: int) -> Iterator[Document]:
     from lettertag.runtime.bulk import in_bulk
 
-    bursts: Iterable[Iterable[Document]] = Pump(inputs).bursts() if inputs.may_pause else [inputs]
+    texts = spread(inputs) if inputs.has_parts else inputs
+    bursts: Iterable[Iterable[Document]] = Pump(texts).bursts() if inputs.may_pause else [texts]
     with in_bulk(tagger, cores, inputs.failed) as tag:
         for burst in bursts:
             yield from tag(burst)
@@ -99,6 +101,7 @@ def run(
     writing = WriteOptions(
         scheme=scheme_named(scheme),
         names_files=bool(inputs and inputs.are_several),
+        names_columns=bool(reading.more_text_columns),
         is_long=long,
         looks_ahead=not (inputs and inputs.may_pause),
         label_studio_names=options.two_names(label_studio_names),
@@ -125,7 +128,9 @@ def run(
     if reading.chooses_labels:
         tagged = (relabelled(document, reading.new_label) for document in tagged)
     if to:
-        write_as(to, tagged, output, writing, overwrite)
+        write_as(
+            to, gathered(tagged) if writing.names_columns else tagged, output, writing, overwrite
+        )
     else:
         for document in tagged:
             terminal.show_highlighted(document, names_file=writing.names_files)

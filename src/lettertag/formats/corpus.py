@@ -22,6 +22,8 @@ class Corpus:
     """
 
     def __init__(self, path: Path, options: ReadOptions, *, quiet: bool = False) -> None:
+        if options.more_text_columns and not options.mark_bad:
+            raise LettertagError("Only lettertag tag takes several text columns. Name one.")
         self.path, self.options, self.notes, self._quiet = path, options, Notes(), quiet
         self._source = Source(path, options, self.notes)
         self.name, self._is_fresh = self._source.name, True

@@ -27,6 +27,8 @@ class ReadOptions:
     """A name, or a number counted from 1."""
     text_column: str | int | None = None
     """In place of that, a column or field that holds whole texts."""
+    more_text_columns: Sequence[str] = ()
+    """Others that `lettertag tag` is to tag beside it."""
     tag_column: str | int | None = None
     tag_kind: Kind | None = None
     """Whether the tags are `spans` or `plain`, where they do not tell."""
@@ -88,6 +90,8 @@ class WriteOptions:
     scheme: Scheme = "BIO"
     names_files: bool = False
     """Each record says which file it came from."""
+    names_columns: bool = False
+    """Several columns are tagged, so the labels say which they are for."""
     is_long: bool = False
     """A row for each span, rather than for each document."""
     has_rules: bool = False

@@ -5,6 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from lettertag.text.document import Document
+
 
 class ColumnLayout(Struct, frozen=True):
     """Columns count from 0."""
@@ -100,6 +102,8 @@ class Record(Struct):
     """For a Parquet row, its batch and its number there."""
     problem: str | None = None
     """Why it could not be read."""
+    parts: dict[str, Document] | None = None
+    """Where several columns are tagged, a document for each."""
 
 
 def records_of(source: Any) -> list[Record]:

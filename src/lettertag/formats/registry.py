@@ -44,6 +44,15 @@ class Format(NamedTuple):
     to_path: Callable[[Iterable[Document], WriteOptions, Path], None] | None = None
     recognises: Callable[[Source], bool] | None = None
     """For a format that a file's name or first bytes give away. It is asked before any guess."""
+    takes: tuple[str, ...] = ("encoding",)
+    """Those of `FORMAT_OPTIONS` that mean something for it."""
+
+
+_COLUMNS = ("encoding", "word_column", "tag_column")
+_FIELDS = ("text_column", "more_text_columns", "word_column", "tag_column")
+_TABLE = ("encoding", *_FIELDS)
+FORMAT_OPTIONS = (*_TABLE, "part")
+_json = partial(Format, read_json, takes=FORMAT_OPTIONS)
 
 
 FORMATS = {
@@ -51,32 +60,39 @@ FORMATS = {
         read_columns,
         (".conll", ".txt", ".iob", ".iob2", ".bio", ".bmes"),
         partial(write_columns, conllu=False),
+        takes=_COLUMNS,
     ),
-    "conllu": Format(read_columns, (".conllu",), partial(write_columns, conllu=True)),
-    "csv": Format(read_table, (".csv",), partial(write_table, delimiter=",")),
-    "tsv": Format(read_table, (".tsv",), partial(write_table, delimiter="\t")),
-    "jsonl": Format(read_json, (".jsonl", ".ndjson"), write_jsonl),
-    "tokens": Format(read_json, (), write_tokens),
-    "doccano": Format(read_json, (), write_doccano),
-    "prodigy": Format(read_json, (), write_prodigy),
-    "label-studio": Format(read_json, (), write_label_studio),
+    "conllu": Format(
+        read_columns, (".conllu",), partial(write_columns, conllu=True), takes=_COLUMNS
+    ),
+    "csv": Format(read_table, (".csv",), partial(write_table, delimiter=","), takes=_TABLE),
+    "tsv": Format(read_table, (".tsv",), partial(write_table, delimiter="\t"), takes=_TABLE),
+    "jsonl": _json((".jsonl", ".ndjson"), write_jsonl),
+    "tokens": _json((), write_tokens),
+    "doccano": _json((), write_doccano),
+    "prodigy": _json((), write_prodigy),
+    "label-studio": _json((), write_label_studio),
     "brat": Format(read_brat, to_path=write_brat, recognises=is_brat),
-    "parquet": Format(read_parquet, (".parquet",), to_path=write_parquet, recognises=is_parquet),
-    "spacy": Format(read_docbin, (".spacy",), to_path=write_docbin, recognises=is_docbin),
-    "excel": Format(read_excel, recognises=is_excel),
-    "pdf": Format(read_pdf, recognises=is_pdf),
-    "docx": Format(read_docx, recognises=is_docx),
+    "parquet": Format(
+        read_parquet, (".parquet",), to_path=write_parquet, recognises=is_parquet, takes=_FIELDS
+    ),
+    "spacy": Format(
+        read_docbin, (".spacy",), to_path=write_docbin, recognises=is_docbin, takes=("tag_column",)
+    ),
+    "excel": Format(read_excel, recognises=is_excel, takes=(*_FIELDS, "part")),
+    "pdf": Format(read_pdf, recognises=is_pdf, takes=()),
+    "docx": Format(read_docx, recognises=is_docx, takes=()),
     "text": Format(read_text, recognises=is_html),
     "biocreative": Format(read_biocreative, recognises=is_biocreative),
     # These look at the text, and so come after the formats that are not text.
-    "python": Format(read_python, recognises=is_python),
-    "webanno": Format(read_webanno, recognises=is_webanno),
+    "python": Format(read_python, recognises=is_python, takes=FORMAT_OPTIONS),
+    "webanno": Format(read_webanno, recognises=is_webanno, takes=("encoding", "tag_column")),
     "pubtator": Format(read_pubtator, recognises=is_pubtator),
-    "bioc": Format(read_bioc, recognises=is_bioc),
+    "bioc": Format(read_bioc, recognises=is_bioc, takes=("encoding", "tag_column")),
     "rasa": Format(read_rasa, recognises=is_rasa),
     "paired": Format(read_paired, recognises=is_paired),
     "inline": Format(read_inline, recognises=is_inline),
-    "joined": Format(read_joined, recognises=is_joined),
+    "joined": Format(read_joined, recognises=is_joined, takes=("encoding", "tag_column")),
 }
 _OTHER_NAMES = {
     "labelstudio": "label-studio",

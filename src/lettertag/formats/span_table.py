@@ -15,6 +15,7 @@ from lettertag.formats.records.json_stream import to_json
 from lettertag.formats.registry import FORMATS, Format
 from lettertag.formats.table.cells import guard_unless_number
 from lettertag.formats.table.writer import format_rows
+from lettertag.formats.text_columns import parts_of
 from lettertag.text.document import Document
 from lettertag.text.highlighting import labelled_stretches
 from lettertag.text.spans import Span
@@ -61,13 +62,16 @@ def _rows(documents: Iterable[Document], options: WriteOptions) -> Iterator[dict
         ids = [fields[key] for key in names.find_keys(fields, None, ("id",))]
         place = {"document": number, **file_field(document, options), "line": document.line}
         place["id"] = None if ids in ([], [None]) else str(ids[0])
-        yield from (place | span.to_dict() for span in _spans_of(document))
+        for column, part in (parts_of(document) or {"": document}).items():
+            where = place | {"column": column} if options.names_columns else place
+            yield from (where | span.to_dict() for span in _spans_of(part))
         yield from (place | {"error": problem} for problem in problems_of(document.source))
 
 
 def _columns(options: WriteOptions) -> dict[str, str]:
     files = {"file": "string"} if options.names_files else {}
     place = {"document": "int64", **files, "line": "int64", "id": "string"}
+    place |= {"column": "string"} if options.names_columns else {}
     rule = {"rule": "string"} if options.has_rules else {}
     return place | _TYPES | rule | {"error": "string"}
 

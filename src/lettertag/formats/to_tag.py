@@ -19,6 +19,7 @@ from lettertag.formats.origins import (
     problems_of,
     records_of,
 )
+from lettertag.formats.text_columns import with_more_texts
 from lettertag.inputs import STANDARD_INPUT, is_pipe, suffix_of
 from lettertag.text.document import Document
 from lettertag.text.markups import HTML_SUFFIXES
@@ -54,6 +55,7 @@ class Inputs:
         self.files = [entry.path for entry in self._entries]
         self.are_several = self.files != paths[:1]
         self.may_pause = any(map(is_pipe, self.files))
+        self.has_parts = bool(options.more_text_columns)
         self.n_bad = 0
         self._said: set[str] = set()
         self.only = None if self.are_several or entries[0].problem else self._open(self.files[0])
@@ -107,7 +109,9 @@ class Inputs:
         try:
             if problem is None:
                 corpus, is_described = self.only or self._open(entry.path), False
-                for document in corpus:
+                more = self._options.more_text_columns
+                columns = [str(self._options.text_column), *more]
+                for document in with_more_texts(corpus, columns) if more else corpus:
                     if not (is_described or problems_of(document.source)):
                         self._describe(corpus, document)
                         is_described = True
@@ -152,7 +156,8 @@ def _what_is_tagged(record: Record) -> str:
     part = "column" if record.row or record.arrow else "field"
     if key not in holder:
         holder = holder.get("data", {})
-    said = f"the {part} {key!r}"
+    tagged = list(record.parts or [key])
+    said = f"the {part}{'s' * (len(tagged) > 1)} {', '.join(map(repr, tagged))}"
     if record.row and not record.row.table.header:
         said = f"column {record.row.table.names.index(key) + 1}, with no header"
     elif record.row and (n_titles := len(record.row.table.titles)):
@@ -161,7 +166,7 @@ def _what_is_tagged(record: Record) -> str:
     others = [
         name
         for name, value in holder.items()
-        if name != key and isinstance(value, str) and (name in usual or _PROSE.search(value))
+        if name not in tagged and isinstance(value, str) and (name in usual or _PROSE.search(value))
     ]
     if others:
         said += f", and not {', '.join(map(repr, others[:10]))}; --text-column chooses"

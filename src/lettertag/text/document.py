@@ -1,5 +1,6 @@
 """The one type that readers, the tagger, scorers and writers all exchange."""
 
+import json
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 from lettertag.errors import LettertagError
 from lettertag.text import schemes, tag_kinds
 from lettertag.text.annotation import Annotation, TextSpans, WordTags
+from lettertag.text.plain_data import as_dict
 from lettertag.text.sentence import Sentence, lay_out, spans_in, unknown_in, with_tags
 from lettertag.text.spans import Mark, SetAside, Span, Stretch, in_reading_order
 from lettertag.text.tag_kinds import Kind
@@ -222,6 +224,13 @@ class Document:
         """Those in which every word's label is known."""
         mark = schemes.UNKNOWN if self.kind == "spans" else None
         return [s for s in self.sentences if s.tags and mark not in s.tags]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain dictionaries and lists, as a line of our JSON Lines has them."""
+        return as_dict(self)
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict())
 
     def line_at(self, offset: int) -> int | None:
         """The line of the file that holds the sentence around a text offset."""

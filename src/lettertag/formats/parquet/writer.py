@@ -15,9 +15,11 @@ from lettertag.formats.parquet.arrow import spans_array
 from lettertag.formats.records.fields import Fields, file_field, merged
 from lettertag.formats.records.json_stream import to_json
 from lettertag.formats.records.words import token_records
+from lettertag.formats.text_columns import by_prefix
 from lettertag.text.document import Document
 
 _BATCH_ROWS = 4096
+_NOTHING = Document("")
 
 
 def write_parquet(documents: Iterable[Document], options: WriteOptions, path: Path) -> None:
@@ -110,11 +112,19 @@ def _tables(documents: Iterable[Document], options: WriteOptions) -> Iterator[An
                 columns = {key: [record.get(key) for record in fields] for key in keys}
             places = {key: [d.file for d in some] for key in file_field(some[0], options, columns)}
             problems = [next(iter(problems_of(d.source)), None) for d in some]
-            nulls = pyarrow.array(map(bool, problems), "bool")
-            ours = {"spans": spans_array(some, nulls, options.has_rules)}
+            parts = [{} if bad else by_prefix(d) for d, bad in zip(some, problems, strict=True)]
+            ours = {
+                f"{prefix}spans": spans_array(
+                    [own.get(prefix, _NOTHING) for own in parts],
+                    pyarrow.array([prefix not in own for own in parts], "bool"),
+                    options.has_rules,
+                )
+                for prefix in {prefix: None for d in some for prefix in by_prefix(d)}
+            }
+            columns = merged(places | columns, dict.fromkeys(ours))
             if any(problems):
                 ours["tagging_error" if "error" in columns else "error"] = problems
-            yield pyarrow.table(merged(places | columns, {"spans": None}) | ours)
+            yield pyarrow.table(columns | ours)
 
 
 def _write_tagged_records(

@@ -7,9 +7,9 @@ from lettertag.formats import losses
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, TableOrigin, records_of
 from lettertag.formats.records.json_stream import to_json
-from lettertag.text.annotation import TextSpans
+from lettertag.formats.text_columns import by_prefix
 from lettertag.text.document import Document
-from lettertag.text.spans import Span
+from lettertag.text.plain_data import as_dict
 
 Fields = dict[str, Any]
 
@@ -59,7 +59,9 @@ def failed_record(document: Document, options: WriteOptions) -> Fields | None:
     for record in records_of(document.source):
         if record.problem:
             return merged(
-                carried(record, document, options), {"spans": None, "error": record.problem}
+                carried(record, document, options),
+                {f"{prefix}spans": None for prefix in by_prefix(document)}
+                | {"error": record.problem},
             )
     return None
 
@@ -75,38 +77,15 @@ def json_lines(
             yield f"{to_json(record)}\n"
 
 
-def span_fields(spans: Iterable[Span], shift: int = 0) -> list[Fields]:
-    return [
-        s.to_dict() | {"start": s.start + shift, "end": s.end + shift} if shift else s.to_dict()
-        for s in spans
-    ]
+def label_fields(document: Document, shift: Callable[[str], int] = lambda _: 0) -> Fields:
+    """A tagger's labels for a record: `spans`, or such a field for each column that was tagged.
 
-
-def own_fields(document: Document, shift: int = 0) -> Fields:
-    """Our own format. `shift` is added to the offsets of a tagger's labels."""
-    fields: Fields = {"text": document.text}
-    annotation = document.annotation
-    if annotation:
-        fields["spans"] = span_fields(document.spans, shift)
-    if isinstance(annotation, TextSpans) and annotation.nested:
-        fields["nested_spans"] = span_fields(annotation.nested, shift)
-    if isinstance(annotation, TextSpans) and annotation.set_aside:
-        fields["set_aside"] = [
-            {
-                "start": a.fragments[0][0],
-                "end": a.fragments[-1][1],
-                "text": a.text,
-                "label": a.label,
-            }
-            | ({"fragments": a.fragments} if len(a.fragments) > 1 else {})
-            for a in annotation.set_aside
-        ]
-    is_plain = annotation is not None and annotation.kind == "plain"
-    if annotation and not is_plain and (unknown := document.unknown):
-        fields["unknown"] = unknown
-    if document.presplit or is_plain:
-        fields["sentences"] = [
-            {"words": s.words, "tags": s.tags, "offsets": s.untagged(shift).offsets}
-            for s in document.sentences
-        ]
-    return fields
+    Args:
+        shift: Gives what to add to the offsets into a text.
+    """
+    return {
+        prefix + name: value
+        for prefix, part in by_prefix(document).items()
+        for name, value in as_dict(part, shift(part.text)).items()
+        if name != "text"
+    }

@@ -10,7 +10,7 @@ from lettertag.errors import LettertagError
 from lettertag.formats import losses, names
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, Row, Table, TableOrigin, records_of
-from lettertag.formats.records.fields import Fields, file_field, merged, own_fields
+from lettertag.formats.records.fields import Fields, file_field, label_fields, merged
 from lettertag.formats.records.json_stream import to_json
 from lettertag.formats.table.cells import guard, guard_unless_number
 from lettertag.text.document import Document
@@ -158,9 +158,7 @@ def _tagged_words(documents: Iterable[Document], options: WriteOptions) -> Itera
                 yield document, row, new
 
 
-def _labels(
-    document: Document, options: WriteOptions, shift: int = 0
-) -> Iterator[tuple[Record, Fields]]:
+def _labels(document: Document, options: WriteOptions) -> Iterator[tuple[Record, Fields]]:
     """Each of a tagged document's records, with the fields that give its labels."""
     records = records_of(document.source) or [
         Record({"text": document.text}, content_keys=("text",))
@@ -169,15 +167,18 @@ def _labels(
         for record, tags in zip(records, losses.tags_by_word(document, options), strict=True):
             yield record, {names.PREDICTED: tags}
     else:
-        ours = own_fields(document, shift)
-        del ours["text"]  # It has a column already, under its own name.
-        yield records[0], ours
+        # Offsets count the apostrophe that keeps a text from being a formula.
+        is_guarded = records[0].row is None or records[0].row.table.holds_text
+        yield records[0], label_fields(document, lambda t: is_guarded * (len(_brought(t)) - len(t)))
 
 
 def _label_cells(record: Record, labels: Fields) -> dict[str, str]:
     cells = {name: to_json(value) for name, value in labels.items()}
     if record.problem:
-        cells[next(iter(cells))] = _failure(record.row, record.problem)
+        failure = _failure(record.row, record.problem)
+        return {
+            name: cell if name.endswith("sentences") else failure for name, cell in cells.items()
+        }
     return cells
 
 
@@ -196,11 +197,8 @@ def _brought(value: Any) -> str:
 
 
 def _as_cells(document: Document, options: WriteOptions) -> Iterator[dict[str, str]]:
-    is_own = any(record.row for record in records_of(document.source))
-    # Offsets count the apostrophe that keeps a text from being a formula.
-    shift = 0 if is_own else len(_brought(document.text)) - len(document.text)
-    for record, labels in _labels(document, options, shift):
-        if row := record.row:
+    for record, labels in _labels(document, options):
+        if (row := record.row) and not row.table.holds_text:
             cells = dict(zip(row.table.names, row.cells, strict=False))
         else:
             fields = record.fields | (

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from lettertag.errors import LettertagError
-from lettertag.formats.records.fields import own_fields
 from lettertag.limits import MAX_REQUEST_TEXTS
 from lettertag.runtime.tagger import Tagger
 from lettertag.text.spans import Span
@@ -34,7 +33,7 @@ class Tagged(Struct):
 
 def tag(tagger: Tagger, request: Tagging) -> Any:
     if isinstance(request.text, str) and request.texts is UNSET:
-        return own_fields(tagger.tag(request.text))
+        return tagger.tag(request.text).to_dict()
     if isinstance(request.texts, list) and request.text is UNSET:
-        return [own_fields(document) for document in tagger.tag_many(request.texts)]
+        return [document.to_dict() for document in tagger.tag_many(request.texts)]
     raise LettertagError('Give either {"text": "..."} or {"texts": ["...", "..."]}.')

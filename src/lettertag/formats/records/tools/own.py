@@ -9,9 +9,11 @@ import msgspec
 from msgspec import Meta
 
 from lettertag.formats.options import WriteOptions
-from lettertag.formats.records.fields import Fields, json_lines, merged, other_fields, own_fields
+from lettertag.formats.records.fields import Fields, json_lines, label_fields, merged, other_fields
 from lettertag.formats.records.tools.base import Entry, Tool
+from lettertag.formats.text_columns import parts_of
 from lettertag.text.document import Document
+from lettertag.text.plain_data import as_dict
 from lettertag.text.sentence import Sentence
 from lettertag.text.spans import Stretch
 from lettertag.text.tag_kinds import find_kind
@@ -71,7 +73,9 @@ class Own(Tool):
 
 
 def _as_record(document: Document, options: WriteOptions) -> Iterator[Fields]:
-    yield merged(other_fields(document, options), own_fields(document))
+    has_parts = options.names_columns and parts_of(document)
+    ours = label_fields(document) if has_parts else as_dict(document)
+    yield merged(other_fields(document, options), ours)
 
 
 def write_jsonl(documents: Iterable[Document], options: WriteOptions) -> Iterator[str]:
