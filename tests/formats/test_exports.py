@@ -227,9 +227,11 @@ def test_label_studios_regions_of_other_kinds(records):
     assert "choices" in str(corpus.notes.lines(5))
 
 
-def test_a_task_that_has_only_the_path_of_its_text(records):
+@pytest.mark.parametrize("path", ["s3://box/a", "https://example.org/texts/7"])
+def test_a_task_that_has_only_the_path_of_its_text(records, path):
+    labelled = annotation({"start": 40, "end": 43, "labels": ["P"]})
     with pytest.raises(LettertagError, match="path of its text"):
-        list(read(records({"data": {"text": "s3://box/a.txt"}, "annotations": [annotation()]})))
+        list(read(records({"data": {"text": path}, "annotations": [labelled]})))
 
 
 def test_prodigys_yes_or_no_says_nothing_of_the_rest(records):
@@ -264,3 +266,5 @@ def test_doccanos_own_field_decides_until_we_tag_its_export(records):
     ours, theirs = {"spans": [[8, 10, "X"]]}, {"label": [[0, 3, "P"]], "Comments": []}
     rows = [row | ours | theirs, row | ours | theirs | {"label": []}, row | theirs | ours]
     assert spans(read(records(*rows))) == [[("Ada", "P")], [], [("Bo", "X")]]
+    imported = {"tokens": ["Ada", "met", "Bo"], "tags": ["O"] * 3, "answer": "reject"}
+    assert spans(read(records(row | imported | theirs))) == [[("Ada", "P")]]

@@ -198,6 +198,13 @@ def test_labels_that_are_not_read_are_named(dumped, other):
         ("Bank of Oslo", [["Bank of Oslo", "A"], ["Oslo", "B"]], [(0, "A"), (8, "B")], [], ""),
         ("us and the US", [["US", "A"]], [(11, "A")], [], ""),
         ("to ADA\nKING", [["Ada King", "P"]], [(3, "P")], [], "letter case"),
+        (
+            "O\u2019Neill, Rene\u0301",
+            [["O'Neill", "P"], ["René", "P"]],
+            [(0, "P"), (9, "P")],
+            [],
+            "spelling",
+        ),
         ("Ford left Ford", [["Ford", "P"], ["Ford", "X"]], [(0, "P"), (10, "X")], [], "order"),
         ("Ford left Ford", {"P": ["Ford"], "X": ["Ford"]}, [], [(0, 4), (10, 14)], "no certain"),
         ("Ada met Adam", [["Ada", "P"], ["Eve", "P"]], [(0, "P")], [(3, 12)], "'Eve' is not in"),

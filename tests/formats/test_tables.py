@@ -30,6 +30,7 @@ CLEAN = 'sentence_id,word,tag\n1,Ada,B-PER\n1,",",O\n2,"""",O\n2,NA,B-LOC\n'
         'word,pos,gold\nAda,N,B-PER\n",",P,O\n\n"""",P,O\nNA,N,B-LOC\n',
         """tokens,tags\n"['Ada'\n ',']",['B-PER' 'O']\n"['""' 'NA']",['O' 'B-LOC']\n""",
         """sentences,tags\n"Ada ,","[np.str_('B-PER'), 'O']"\n"\"" NA","['O', 'B-LOC']"\n""",
+        'sentence,word_labels\n"Ada ,","B-PER,O"\n""" NA","O,B-LOC"\n',
         '7;"B-PER O";"Ada ,"\n8;"O B-LOC";""" NA"\n',
     ],
 )
@@ -52,6 +53,8 @@ def test_tables_as_people_save_them(file, content):
         (CLEAN + "2,x,\n", "line 6: a word has no tag"),
         ("id,start,end,label\n7,0,3,PER\n", "not the text that they are in"),
         ("text,start,end,label\nOslo,9,13,LOC\n", "not the text that they are in"),
+        ("doc,word,start,end,label\n7,Ada King,0,8,PER\n", "not the text that they are in"),
+        ("Export of May\n-DOCSTART-,O\n\nAda,B-PER\n", "no header"),
         ("text,tags\nAda left,B-PER O\nIt is so,O O\n", "line 3: there are 3 words but 2 tags"),
     ],
 )

@@ -60,7 +60,8 @@ def _report(scores: Scores, vocabulary: dict[str, Counts] | None) -> None:
 
 def _read_predictions(path: Path, reading: ReadOptions, column: str | None) -> Corpus:
     # The gold file's format and columns say nothing about this one's.
-    own = replace(reading, format=None, tag_column=column)
+    unit = None if reading.offsets == "words" else reading.offsets
+    own = replace(reading, format=None, tag_column=column, part=None, ends=None, offsets=unit)
     corpus = Corpus(path, own, quiet=True)
     if corpus.format == "label-studio" and column is None:
         return Corpus(path, replace(own, tag_column="predictions"), quiet=True)

@@ -34,6 +34,6 @@ def detect_format(source: Source) -> str:
     header = find_header(source, is_table=suffix == ".csv" or (suffix == ".tsv" and not is_columns))
     if header and not (sample.has_markers and header.delimiter == "\t"):
         return "tsv" if header.delimiter == "\t" or suffix == ".tsv" else "csv"
-    if is_columns:
+    if is_columns and not (suffix == ".csv" and "-DOCSTART-," in source.head):
         return "conllu" if sample.is_conllu else "conll"
     return suffix[1:] if suffix in (".csv", ".tsv") else "text"

@@ -24,7 +24,7 @@ ENTITY_KEY = "NE"
 """Where entities go in CoNLL-U's last column. spaCy's converter looks for it."""
 ENTITY_ITEM = re.compile(r"(?m)[\t|]((?i:NE|NER|name))=(?:O|[BIESLUM]-[^\s|]++)(?=[|\s]|$)")
 _ENTITY_KEYS = ("ne", "ner", "name")
-NOT_READ = "columns of span tags that are not read; --tag-column chooses one"
+NOT_READ = "columns or fields that look like labels and are not read; --tag-column chooses one"
 _DIGITS = frozenset("0123456789")
 _CODE = re.compile(r"[A-Z]{3,5}|(?=.*[^\w.@/'-])[^\s\d]+|-[A-Z]+-")
 _NO_LABEL = (UNKNOWN, "_")

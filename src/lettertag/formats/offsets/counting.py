@@ -24,7 +24,7 @@ class Counting(NamedTuple):
     in_words: bool = False
     includes_end: bool = False
     is_guess: bool = False
-    """Nothing in the spans rules out the other reading of their ends."""
+    """The spans allow the other reading of their ends, or the format usually has it."""
 
 
 _Found = list[tuple[str, Marked | None]]
@@ -88,13 +88,11 @@ def _of_words(examples: list[Example], usually_includes_end: bool) -> tuple[Coun
     short = _read_as(examples, in_words=True, includes_end=False)
     long = _read_as(examples, in_words=True, includes_end=True)
     n_short, n_long = _n_faults(short), _n_faults(long)
-    if usually_includes_end and n_long <= n_short:
+    if usually_includes_end and n_long <= n_short + 1:  # One stray span changes nothing.
         return Counting(True, True), n_long
     if n_short == n_long:
         return Counting(True, _n_odd(long) < _n_odd(short), is_guess=bool(short)), n_short
-    # GLiNER's ends stand against a stray span, but not where no span has just one word.
-    is_stray = usually_includes_end and n_long == 1 and len(long) < _ENOUGH_ENDS
-    return Counting(True, n_long < n_short or is_stray), min(n_short, n_long)
+    return Counting(True, n_long < n_short, is_guess=usually_includes_end), min(n_short, n_long)
 
 
 def find_counting(

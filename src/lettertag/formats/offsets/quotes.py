@@ -3,9 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from unicodedata import normalize
 
 from lettertag.formats.offsets.units import Marked, is_inside_word, squeezed
 from lettertag.text.spans import Stretch
+
+_ALIKE = ({*"'\u2018\u2019"}, {*'"\u201c\u201d'}, {*"-\u2010\u2013\u2014"})
 
 
 def _as_written(text: str, quote: str) -> Iterator[Stretch]:
@@ -15,9 +18,15 @@ def _as_written(text: str, quote: str) -> Iterator[Stretch]:
         start = text.find(quote, start + len(quote))
 
 
+def _spellings(piece: str) -> str:
+    alike = next((marks for marks in _ALIKE if piece in marks), {piece, normalize("NFD", piece)})
+    return f"(?:{'|'.join(map(re.escape, sorted(alike)))})"
+
+
 def _loosely(text: str, quote: str) -> Iterator[Stretch]:
-    """In any case, and with any spaces between words and around punctuation."""
-    pattern = r"\s*+".join(map(re.escape, re.findall(r"\w+|\S", quote)))
+    """In any case, with any spaces around punctuation, and however marks and accents are typed."""
+    pieces = re.findall(r"\w+|\S", normalize("NFC", quote))
+    pattern = r"\s*+".join(map(_spellings, pieces))
     return (match.span() for match in re.finditer(pattern, text, re.IGNORECASE))
 
 
@@ -50,7 +59,7 @@ def find_quoted(
         # "York" means the one in "New York" only if the text has no other.
         places = [(a, b) for a, b in places if taken.find(1, a, b) < 0] or places
         if squeezed(text[slice(*places[0])]) != squeezed(quote):
-            note("quoted spans found only in another letter case", quote)
+            note("quoted spans found only in another letter case or spelling", quote)
         if len({mark.label for mark in listed}) == 1:
             if len(places) > len(listed):
                 note("quoted spans that the text repeats, labelled each time", quote)

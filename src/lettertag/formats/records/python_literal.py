@@ -106,7 +106,9 @@ def _records(source: Source) -> Iterator[Record]:
             by_name[name] += items
     if not by_name:
         raise source.error(
-            None, 'found no examples such as ("text", {"entities": [...]}). Save them as JSON.'
+            None,
+            'found no examples such as ("text", {"entities": [...]}). '
+            "Save them as JSON or, if this is prose, give --format text.",
         )
     part = source.options.part
     if len(by_name) > 1 if part is None else part not in by_name:

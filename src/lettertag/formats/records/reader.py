@@ -13,6 +13,7 @@ from lettertag.formats.records.spans import holds_spans
 from lettertag.formats.records.texts import TextRecords
 from lettertag.formats.records.tools import tool_of
 from lettertag.formats.records.tools.base import LabelNames
+from lettertag.formats.records.tools.doccano import DoccanoExport
 from lettertag.formats.records.tools.own import Own
 from lettertag.formats.records.tools.prodigy import Prodigy
 from lettertag.formats.records.unread import are_span_tags
@@ -58,7 +59,9 @@ def _has_entity_tags(source: Source, fields: dict[str, Any], n_words: int) -> bo
 
 def _is_word_by_word(source: Source, fields: dict[str, Any]) -> bool:
     options, key = source.options, words_key(source, fields)
-    if key is None or (options.tag_column is None and tool_of(fields) in (Own, Prodigy)):
+    if key is None or (
+        options.tag_column is None and tool_of(fields) in (DoccanoExport, Own, Prodigy)
+    ):
         return False
     words, has_choice = fields[key], options.content_column is not None
     if words and isinstance(words[0], list):
@@ -78,9 +81,7 @@ def _is_word_by_word(source: Source, fields: dict[str, Any]) -> bool:
 
 def record_format(source: Source, fields: dict[str, Any]) -> str:
     """The tool or convention that a record comes from."""
-    if _is_word_by_word(source, fields):
-        return "tokens"
-    return "jsonl" if words_key(source, fields) and "answer" not in fields else tool_of(fields).name
+    return "tokens" if _is_word_by_word(source, fields) else tool_of(fields).name
 
 
 def _shows_labels(source: Source, record: Record) -> bool:

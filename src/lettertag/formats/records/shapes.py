@@ -44,6 +44,8 @@ def as_fields(item: Any) -> dict[str, Any] | None:
         fields = {"text" if isinstance(content, str) else "tokens": content}
         if isinstance(labels, dict):  # As spaCy's examples are written.
             return fields | {"spans" if k == "entities" else k: v for k, v in labels.items()}
+        if labels is None:
+            return fields
         if labels == [] or (isinstance(labels, list) and not is_flat(labels)):
             return fields | {"spans": labels}
         if "tokens" in fields and is_flat(labels) and not _are_two_words(content, labels):

@@ -8,6 +8,7 @@ from typing import Any
 from lettertag.formats import names
 from lettertag.formats.origins import Record
 from lettertag.formats.source import Source
+from lettertag.text.schemes import parse_tag
 from lettertag.text.tag_kinds import has_prefixes
 
 SAMPLE_ROWS, _SAMPLE_CHARS = 50, 100_000
@@ -44,6 +45,10 @@ def are_spaced(
     )
 
 
+def _are_tags(tags: Any) -> bool:
+    return isinstance(tags, list) and len(tags) > 1 and all(parse_tag(str(tag)) for tag in tags)
+
+
 def with_lists(source: Source, records: Iterator[Record]) -> Iterator[Record]:
     """Splits such strings. Chinese may have a tag for each character. Text to tag stays raw."""
     options, sample = source.options, list(islice(records, 1))
@@ -54,7 +59,10 @@ def with_lists(source: Source, records: Iterator[Record]) -> Iterator[Record]:
         words = (
             [] if options.text_column else names.find_keys(fields, options.word_column, names.WORDS)
         )
-    if words and (tags := names.find_keys(fields, options.tag_column, names.TAGS)):
+    tags = names.find_keys(fields, options.tag_column, names.TAGS)
+    if options.tag_column is None:
+        tags += [key for key, value in fields.items() if _are_tags(spaced_tags(value))]
+    if words and tags:
         while (
             isinstance(text := sample[-1].fields.get(words[0]), str)
             and len(text) < _SAMPLE_CHARS

@@ -42,8 +42,8 @@ def span_keys(keys: tuple[str, ...], stated: tuple[tuple[str, str], ...] = ()) -
     chosen, left = dict(stated), [key for key in keys if key not in dict(stated).values()]
 
     def take(part: str, usual: tuple[str, ...]) -> str | None:
-        if part in chosen:
-            return next(iter(names.find_keys(keys, chosen[part], ())), None)
+        if part in chosen and (found := names.find_keys(keys, chosen[part], ())):
+            return found[0]
         if key := names.find_key(left, usual):
             left.remove(key)
         return key

@@ -136,7 +136,9 @@ class WordRecords:
             return Sentence(words, [], line=line)
         if tags_at != [names.PREDICTED]:
             self._unread.note(record, "", is_labelled=tags is not None, has_spans=bool(tags))
-        if tags is None:
+        if tags in (None, []):
+            if tags_at and words:
+                source.note("sentences that nobody has labelled", line)
             return Sentence(words, [], line=line)
         if not isinstance(tags, list):
             raise source.error(line, f"expected a list of tags in {tags_at[0]!r}. Mend it.")

@@ -4,7 +4,7 @@ import contextlib
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from itertools import permutations, zip_longest
+from itertools import pairwise, permutations, zip_longest
 from typing import NamedTuple
 
 from lettertag.formats import names
@@ -194,6 +194,11 @@ def _are_texts(cells: Sequence[str]) -> bool:
     return 2 * sum(" " in cell.strip() and not cell[0].isdigit() for cell in cells) > len(cells)
 
 
+def _are_ids(cells: list[str]) -> bool:
+    n_repeats = sum(earlier == later for earlier, later in pairwise(cells))
+    return all(map(_ID.fullmatch, cells)) or 2 * n_repeats > len(cells)
+
+
 def _of_words(lines: list[str], delimiter: str) -> Header | None:
     """For rows with a word and its span tag, perhaps beside numbers, or under unusual names."""
     rows = _regular_rows(lines, delimiter, width := len(_cells(lines[0], delimiter)))
@@ -202,7 +207,7 @@ def _of_words(lines: list[str], delimiter: str) -> Header | None:
     has_names = len(rows) > 2 and not _is_data(tuple(rows[0]))
     columns = [[row[at].strip() for row in rows[has_names:]] for at in range(width)]
     tags = [at for at in range(1, width) if all(map(parse_tag, columns[at]))]
-    worded = (at for at in range(width) if not all(map(_ID.fullmatch, columns[at])))
+    worded = (at for at in range(width) if not _are_ids(columns[at]))
     word = next(worded, width)
     if not tags or word >= tags[-1] or 4 * sum(" " in cell for cell in columns[word]) > len(rows):
         return None

@@ -1,5 +1,6 @@
 """Reading CSV and TSV: deciding whether a row is a word, or a record with a text or a sentence."""
 
+import re
 from collections.abc import Iterator
 
 from lettertag.formats import names
@@ -17,6 +18,7 @@ from lettertag.text.document import Document
 from lettertag.text.schemes import OUTSIDE
 
 _LIST_COLUMNS = (*names.TAGS, *names.SPANS, "sentences", "setaside")
+_IN_LIST = re.compile(r"""[^\s,'"[\]]++""")
 _LIST_STARTS = ("[", "{")
 _ABRIDGED = "NumPy has left out the middle of a list in this row. Save the data as JSON or Parquet."
 
@@ -47,8 +49,9 @@ def read_table(source: Source) -> Iterator[Document]:
     are_lists = sum(len(w) > 3 and w.lstrip('"')[:1] == "[" for w in words) > len(words) / 2
     are_texts = sum(" " in cell for cell in words) > len(words) / 4
     has_tags = any(tags) and not any("[" in cell[:2] for cell in tags)
-    has_tags &= not has_places or OUTSIDE in tags or are_span_tags(tags)
     is_named = word in names.find(header.names, names.WORDS)
+    if has_places and OUTSIDE not in tags and not are_span_tags(tags):  # A row is a span.
+        has_tags, is_named = False, is_named and not any(" " in cell for cell in words)
     are_sentences = are_lists or are_spaced(zip(sample[word][:SAMPLE_ROWS], tags, strict=False))
     if source.options.text_column is not None:
         are_lists = False
@@ -69,7 +72,8 @@ def _tag_column(source: Source, header: Header, sample: list[list[str]], word: i
     if source.options.tag_column is None and tag in (None, *names.find(header.names, names.SYNTAX)):
         named = {word, *names.find(header.names, names.TAGS)}
         others = (at for at in range(len(sample)) if at not in named)
-        return next((at for at in others if are_span_tags(sample[at])), tag)
+        tags = ((at, _IN_LIST.findall(" ".join(sample[at][:500])[:20_000])) for at in others)
+        return next((at for at, found in tags if are_span_tags(found)), tag)
     return tag
 
 

@@ -29,10 +29,9 @@ def _stays_the_same(ids: list[str]) -> bool:
     return sum(later in (earlier, "") for earlier, later in pairwise(ids)) > len(ids) / 3
 
 
-def _are_numbers(header: Header, at: int, word: int, sample: list[list[str]]) -> bool:
-    """Where columns have no names, one of numbers before the words may be the sentences'."""
-    is_unnamed = header.names[at].startswith("column_")
-    return is_unnamed and at < word and all(cell[-1].isdigit() for cell in sample[at] if cell)
+def _may_be_ids(header: Header, at: int, word: int) -> bool:
+    name = header.names[at].lower()
+    return name.endswith("id") or (name.startswith("column_") and at < word)
 
 
 class WordTable:
@@ -47,7 +46,7 @@ class WordTable:
             at
             for at in others
             if at not in documents
-            and (header.names[at].lower().endswith("id") or _are_numbers(header, at, word, sample))
+            and _may_be_ids(header, at, word)
             and any(sample[at])
             and _stays_the_same(sample[at])
         ]

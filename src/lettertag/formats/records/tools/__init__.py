@@ -5,13 +5,14 @@ from typing import Any
 
 from lettertag.formats import names
 from lettertag.formats.records.tools.base import Tool
-from lettertag.formats.records.tools.doccano import Doccano
+from lettertag.formats.records.tools.doccano import Doccano, DoccanoExport
 from lettertag.formats.records.tools.label_studio import ShortExport, Tasks
 from lettertag.formats.records.tools.own import Own
 from lettertag.formats.records.tools.prodigy import Prodigy
 from lettertag.formats.records.tools.span_rows import SpanRows
 
-TOOLS = (Own, Prodigy, Tasks, ShortExport, Doccano, SpanRows)
+TOOLS = (DoccanoExport, Own, Prodigy, Tasks, ShortExport, Doccano, SpanRows)
+"""The first that recognises a record reads it."""
 
 
 @lru_cache(maxsize=256)

@@ -26,18 +26,22 @@ def _own_key(fields: Fields) -> str | None:
     return empty
 
 
+def _last(fields: Fields, *keys: str) -> str | None:
+    """doccano exports imported fields before its own, and `tag` adds its fields after them."""
+    return next((k for k in reversed(fields) if k in (*keys, "spans", "original_spans")), None)
+
+
 class Doccano(Tool):
-    name, signs = "doccano", _KEYS
+    """Older exports, and what scripts write for it to import."""
+
+    name = "doccano"
+    signs: tuple[str, ...] = _KEYS
 
     @staticmethod
     def recognises(fields: Fields) -> bool:
         if (key := _own_key(fields)) is None or "spans" not in fields:
             return key is not None
-        # doccano exports imported fields before its own, and `tag` adds its fields after them.
-        last = next(
-            k for k in reversed(fields) if k in (key, "Comments", "spans", "original_spans")
-        )
-        return last == "Comments" or (last == key and bool(fields[key] or "id" in fields))
+        return _last(fields, key) == key and bool(fields[key] or "id" in fields)
 
     def text_keys(self, holder: Fields) -> list[str]:
         is_older_export = isinstance(holder.get("data"), str)
@@ -54,6 +58,21 @@ class Doccano(Tool):
         super().read_labels(entry)
         if "spans" not in entry.record.content_keys:
             entry.unit = "utf-16"
+
+
+class DoccanoExport(Doccano):
+    """It ends in `Comments`, and its own spans decide, whatever else was imported with the text."""
+
+    signs = ("comments",)
+
+    @staticmethod
+    def recognises(fields: Fields) -> bool:
+        return _last(fields, "Comments") == "Comments" and _own_key(fields) is not None
+
+    def spans_key(self, entry: Entry) -> str | None:
+        if self.options.tag_column is not None:
+            return super().spans_key(entry)
+        return next(key for key in reversed(entry.record.fields) if key in _KEYS)
 
 
 def _as_record(document: Document, options: WriteOptions) -> Iterator[Fields]:

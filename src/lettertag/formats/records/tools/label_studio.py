@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from lettertag.errors import LettertagError
 from lettertag.formats import losses
 from lettertag.formats.names import find_keys
 from lettertag.formats.offsets import Marked
@@ -22,6 +23,7 @@ from lettertag.text.document import Document
 
 _UNLABELLED = "tasks that nobody has labelled"
 _PATH = re.compile(r"(?:/data/|(?:s3|gs|azure-blob)://)\S++|https?://\S+\.(?:txt|html?)(?:\?\S*+)?")
+_ANY_PATH = re.compile(r"[^\s/]*+/\S++", re.ASCII)
 _ABOUT_ANNOTATION = ("annotator", "annotation_id", "created_at", "updated_at", "id", "lead_time")
 _NOT_ONE_TEXT = "this task labels several texts, or no plain text. Use <Labels> on one <Text>."
 _TEMPLATE_NAMES = ("label", "text")
@@ -66,16 +68,21 @@ class _Export(Tool):
 
     def check_text(self, entry: Entry) -> None:
         if _PATH.fullmatch(entry.text):
-            raise self.source.error(
-                entry.record.line,
-                f"this task has the path of its text, {entry.text[:200]}, and not the text. "
-                "Put each file's content in place of its path.",
-            )
+            raise self._has_only_path(entry)
+
+    def _has_only_path(self, entry: Entry) -> LettertagError:
+        return self.source.error(
+            entry.record.line,
+            f"this task has the path of its text, {entry.text[:200]}, and not the text. "
+            "Put each file's content in place of its path.",
+        )
 
     def regions(self, entry: Entry, key: str, values: list[Fields]) -> list[Marked]:
         """A taxonomy's last name is a label, unless it only adds to a region that has one."""
         if any("startOffset" in value for value in values):
             raise self.source.error(entry.record.line, _NOT_ONE_TEXT)
+        if _ANY_PATH.fullmatch(entry.text) and any(_misses(v, entry.text) for v in values):
+            raise self._has_only_path(entry)
         if all(value.get("labels") for value in values):
             return self.parse(entry, key, values)
         labelled = {_place(v) for v in values if v.get("labels")}
@@ -85,6 +92,11 @@ class _Export(Tool):
             if value.get("labels") or _place(value) not in labelled
         ]
         return self.parse(entry, key, kept)
+
+
+def _misses(value: Fields, text: str) -> bool:
+    end = value.get("end")
+    return (isinstance(end, int) and end > len(text)) or str(value.get("text", "")) not in text
 
 
 def _place(value: Fields) -> str:
