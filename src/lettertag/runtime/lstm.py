@@ -31,7 +31,7 @@ from lettertag.runtime.config import Architecture
 _SLOTS = 24
 """How many sentences are read side by side."""
 _STRETCH_WORDS = 16_384
-"""So many words share the products of their inputs, which must stay in the processor's cache."""
+"""So many words share the products of their inputs, which should stay in the processor's cache."""
 _STATE_STEPS = 127
 
 
@@ -224,14 +224,15 @@ class Int8Lstm:
         shapes = [(4 * width, in_width)] * 2 + [(4 * width, width)] * 2
         self._in_width, width = padded(in_width), padded(width)
         shapes += [(len(output.codes), 2 * width)] * 2
-        if [layer.codes.shape for layer in (*layers, output, weights.output_rest)] != shapes:
-            raise ValueError("the layers of the BiLSTM differ in width")  # No kernel would notice.
+        codes = [layer.codes for layer in (*layers, output, weights.output_rest)]
+        if [(array.shape, array.dtype) for array in codes] != [(s, np.int8) for s in shapes]:
+            raise ValueError("the layers of the BiLSTM do not fit")  # No kernel would notice.
         self._matrices = (*map(_by_register, layers), output.packed(), weights.output_rest.packed())
         self._n_columns = padded(len(output.codes))
         self._room = Scratch(partial(_Work.of, self._in_width, width, self._n_columns))
 
     def __call__(self, codes: Array, word_ids: Array, bounds: Array) -> Array:
-        """A `Netscore`, for words that are encoded in int8."""
+        """A `Network.score`, for words that are encoded in int8."""
         if codes.shape[1] != self._in_width:
             narrow, codes = codes, np.zeros((len(codes), self._in_width), np.int8)
             codes[:, : narrow.shape[1]] = narrow

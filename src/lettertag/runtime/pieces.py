@@ -18,7 +18,8 @@ from lettertag.runtime.spelling import LONGEST_WORD, both_ends
 from lettertag.runtime.vectors import VectorRows
 from lettertag.text.scanning import code_points
 
-_BRACKET = ord("[")
+_SPACE, _ZERO, _NINE, _A, _Z, _BRACKET, _TILDE = b" 09AZ[~"
+_TO_LOWER = ord("a") - ord("A")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -94,7 +95,7 @@ def _first_from(letters: Array, low: int, high: int, code: int) -> int:
 
 
 def _is_alphanumeric(code: int) -> bool:
-    return (48 <= code <= 57) or (97 <= code | 32 <= 122)
+    return _ZERO <= code <= _NINE or _A <= code <= _Z or _A <= code - _TO_LOWER <= _Z
 
 
 @kernel
@@ -115,13 +116,11 @@ def _split(pieces: _SortedPieces, codes: Array, ends: Array, rows: Array, bounds
             # The longest piece wins. A mark stands alone, and `[` may begin a special piece.
             for place in range(at, ends[word] if _is_alphanumeric(codes[at]) else at + 1):
                 code = codes[place]
-                if (
-                    not 32 < code < 127
-                    or code == _BRACKET
-                    or (place > at and not _is_alphanumeric(code))
-                ):
+                is_printable = _SPACE < code <= _TILDE and code != _BRACKET
+                if not (is_printable if place == at else _is_alphanumeric(code)):
                     break
-                code += 32 * (is_uncased and 65 <= code <= 90)
+                if is_uncased and _A <= code <= _Z:
+                    code += _TO_LOWER
                 low = _first_from(letters[depth], low, high, code)
                 high = _first_from(letters[depth], low, high, code + 1)
                 if low == high:
