@@ -22,7 +22,7 @@ from torch import Tensor
 from lettertag import Document
 from lettertag.crf import Chain
 from lettertag.nn.crf import Crf
-from lettertag.runtime.decoder import Sentences
+from lettertag.runtime.decoding.decoder import Sentences
 from lettertag.runtime.model import BUILT_IN, Model
 from lettertag.training.data.examples import Examples
 from lettertag.training.export.saving import Trained, export_model

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from lettertag.nn import BiLstm
-from lettertag.runtime.graphs import Graph
+from lettertag.runtime.network.graphs import Graph
 
 LENGTHS = torch.tensor([3, 6, 1, 6, 2])
 REAL = torch.arange(6) < LENGTHS[:, None]

@@ -11,11 +11,11 @@ from tokenizers import Tokenizer
 
 import lettertag
 from lettertag.compiled import interpreted
-from lettertag.runtime import lstm
-from lettertag.runtime.decoder import Sentences
+from lettertag.runtime.decoding.decoder import Sentences
 from lettertag.runtime.model import Model
-from lettertag.runtime.pieces import for_tokenizer
-from lettertag.runtime.vectors import WordIndex
+from lettertag.runtime.network import lstm
+from lettertag.runtime.words.pieces import for_tokenizer
+from lettertag.runtime.words.vectors import WordIndex
 
 ODD_WORDS = [
     "",

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 import lettertag
 from lettertag import Document, LettertagError, Tagger
-from lettertag.runtime import batching, decoder
-from lettertag.runtime.decoder import Network
+from lettertag.runtime import batching
+from lettertag.runtime.decoding import decoder
+from lettertag.runtime.decoding.decoder import Network
 from lettertag.runtime.model import Model
 from lettertag.runtime.options import Options
 from lettertag.text import schemes

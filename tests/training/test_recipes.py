@@ -9,7 +9,7 @@ import torch
 import lettertag
 from lettertag import Document, LettertagError
 from lettertag.nn.encoders import ENCODERS
-from lettertag.runtime.decoder import Network, Sentences
+from lettertag.runtime.decoding.decoder import Network, Sentences
 from lettertag.training import run as training_run
 from lettertag.training.data.examples import Examples
 from lettertag.training.recipe import KEYS, Recipe, parse_settings, resolve

@@ -8,7 +8,7 @@ import transformers
 
 import lettertag
 from lettertag import LettertagError
-from lettertag.runtime.vectors import WordIndex
+from lettertag.runtime.words.vectors import WordIndex
 from lettertag.training.vectors.compression import narrowed, quantise
 from lettertag.training.vectors.files import read_vectors
 from lettertag.training.vectors.sources import MULTILINGUAL, language_sources, vector_sources

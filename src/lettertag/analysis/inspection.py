@@ -7,8 +7,8 @@ import numpy as np
 from lettertag.arrays import Array
 from lettertag.errors import LettertagError
 from lettertag.runtime.model import Model
-from lettertag.runtime.spelling import zero_digits
-from lettertag.runtime.vectors import WordIndex
+from lettertag.runtime.words.spelling import zero_digits
+from lettertag.runtime.words.vectors import WordIndex
 from lettertag.text.document import Document
 from lettertag.text.tokenizer import Tokenizer
 

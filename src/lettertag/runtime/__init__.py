@@ -1,1 +1,1 @@
-"""Tagging with a saved model, on ONNX Runtime and without PyTorch."""
+"""Tagging with a saved model, without PyTorch."""

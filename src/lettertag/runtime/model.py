@@ -17,13 +17,13 @@ from lettertag.errors import LettertagError
 from lettertag.runtime import folder as files
 from lettertag.runtime import format_1
 from lettertag.runtime.config import Architecture, ModelConfig
-from lettertag.runtime.decoder import Network
-from lettertag.runtime.graphs import Graph
-from lettertag.runtime.lstm import LstmWeights
-from lettertag.runtime.network import Parts
+from lettertag.runtime.decoding.decoder import Network
+from lettertag.runtime.network.graphs import Graph
+from lettertag.runtime.network.lstm import LstmWeights
+from lettertag.runtime.network.parts import Parts
 from lettertag.runtime.rules.definition import Rules
 from lettertag.runtime.tables import Tables, Vectors, assemble
-from lettertag.runtime.words import WordInputs
+from lettertag.runtime.words.table import WordInputs
 from lettertag.staging import staged
 
 DEFAULT_MODEL = "en-ner"

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lettertag.arrays import Array
-from lettertag.runtime.pieces import PieceVectors
-from lettertag.runtime.vectors import WordIndex, WordVectors
+from lettertag.runtime.words.pieces import PieceVectors
+from lettertag.runtime.words.vectors import WordIndex, WordVectors
 
 VectorTable = WordVectors | PieceVectors
 WORDS_AT_ONCE = 1024

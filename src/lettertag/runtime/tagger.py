@@ -15,13 +15,13 @@ from lettertag.cores import available_threads
 from lettertag.errors import LettertagError
 from lettertag.runtime import batching
 from lettertag.runtime.config import ModelConfig
-from lettertag.runtime.decoder import Decoder, Network, Sentences
+from lettertag.runtime.decoding.decoder import Decoder, Network, Sentences
+from lettertag.runtime.decoding.spans import Labelled, SpanReader
 from lettertag.runtime.folder import damaged
 from lettertag.runtime.model import DEFAULT_MODEL, Model
 from lettertag.runtime.options import Options
 from lettertag.runtime.rules.definition import Names, Patterns, Rules, Terms
 from lettertag.runtime.rules.matches import NO_MATCHES, Matches
-from lettertag.runtime.spans import Labelled, SpanReader
 from lettertag.text import schemes
 from lettertag.text.accents import composed
 from lettertag.text.annotation import TextSpans, WordTags

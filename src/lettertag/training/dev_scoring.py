@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from lettertag.runtime.config import SUREST, ModelConfig
-from lettertag.runtime.decoder import Network
+from lettertag.runtime.decoding.decoder import Network
 from lettertag.runtime.tagger import Tagger
 from lettertag.scoring import Metric, Scores, evaluate
 from lettertag.scoring.calibration import fit_calibration

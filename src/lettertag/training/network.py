@@ -17,10 +17,10 @@ from lettertag.nn.lstm import BiLstm
 from lettertag.nn.word_encoder import WordEncoder
 from lettertag.runtime.batching import bounds_of, padding
 from lettertag.runtime.config import ModelConfig
-from lettertag.runtime.decoder import Network
+from lettertag.runtime.decoding.decoder import Network
 from lettertag.runtime.tables import Vectors
-from lettertag.runtime.vectors import UNKNOWN_ROW
-from lettertag.runtime.words import WordInputs
+from lettertag.runtime.words.table import WordInputs
+from lettertag.runtime.words.vectors import UNKNOWN_ROW
 from lettertag.training.data.examples import TARGET, WORD, Examples
 from lettertag.training.encoder_choice import build_encoder
 from lettertag.training.recipe import Recipe

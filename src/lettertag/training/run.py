@@ -9,7 +9,7 @@ import torch
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.folder import check_target
 from lettertag.runtime.tagger import Tagger, load
-from lettertag.runtime.words import respeller
+from lettertag.runtime.words.table import respeller
 from lettertag.staging import staged
 from lettertag.text.languages import languages_of
 from lettertag.training.checkpoint import Checkpoint

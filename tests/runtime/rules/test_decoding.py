@@ -12,8 +12,8 @@ from msgspec.structs import replace
 import lettertag
 from lettertag import Document, LettertagError, Span, Tagger
 from lettertag.crf.moves import bioes_legality
-from lettertag.runtime import decoder
-from lettertag.runtime.decoder import Network
+from lettertag.runtime.decoding import decoder
+from lettertag.runtime.decoding.decoder import Network
 from lettertag.runtime.model import Model
 from lettertag.runtime.options import Options
 from lettertag.runtime.rules.definition import Rules

@@ -14,7 +14,7 @@ from torch.nn import functional
 from lettertag.arrays import Array
 from lettertag.errors import LettertagError
 from lettertag.runtime.batching import grouped
-from lettertag.runtime.pieces import for_tokenizer
+from lettertag.runtime.words.pieces import for_tokenizer
 from lettertag.text.document import Document
 from lettertag.training.devices import has_bfloat16
 from lettertag.training.optimizers import warm_up_then_decay

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from lettertag.errors import LettertagError
 from lettertag.nn.context_encoder import ContextEncoder
 from lettertag.nn.word_encoder import WordEncoder
-from lettertag.runtime.graphs import Graph
+from lettertag.runtime.network.graphs import Graph
 from lettertag.training.network import TrainableNetwork
 
 

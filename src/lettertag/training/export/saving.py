@@ -13,14 +13,14 @@ import safetensors.numpy
 
 from lettertag.runtime import folder as files
 from lettertag.runtime.config import Architecture, ModelConfig
-from lettertag.runtime.decoder import Network
-from lettertag.runtime.graphs import Graph
-from lettertag.runtime.lstm import LstmWeights
-from lettertag.runtime.network import Parts
+from lettertag.runtime.decoding.decoder import Network
+from lettertag.runtime.network.graphs import Graph
+from lettertag.runtime.network.lstm import LstmWeights
+from lettertag.runtime.network.parts import Parts
 from lettertag.runtime.rules.definition import Rules
 from lettertag.runtime.tables import EncodedTable, Tables, Vectors, flatten
-from lettertag.runtime.vectors import WordIndex
-from lettertag.runtime.words import WordInputs
+from lettertag.runtime.words.table import WordInputs
+from lettertag.runtime.words.vectors import WordIndex
 from lettertag.training.export.card import model_card
 from lettertag.training.export.graphs import context_graph, word_graph
 from lettertag.training.network import TrainableNetwork

@@ -6,8 +6,8 @@ import numpy as np
 
 from lettertag.arrays import Array
 from lettertag.runtime.model import Model
-from lettertag.runtime.vectors import VectorRows, WordIndex, WordVectors
-from lettertag.runtime.words import respeller
+from lettertag.runtime.words.table import respeller
+from lettertag.runtime.words.vectors import VectorRows, WordIndex, WordVectors
 from lettertag.training.vectors.learned import SENTENCE_EDGES, pretrained_index, without_rows
 
 _ROWS_AT_ONCE = 2048

@@ -11,7 +11,7 @@ from lettertag.nn.language_model import LanguageModel
 from lettertag.nn.lstm import BiLstm
 from lettertag.runtime import folder as files
 from lettertag.runtime.model import DEFAULT_MODEL, Model
-from lettertag.runtime.vectors import UNKNOWN_ROW, WordVectors
+from lettertag.runtime.words.vectors import UNKNOWN_ROW, WordVectors
 from lettertag.training.vectors.vocabulary import in_turn, public_words
 
 _VOCABULARY, _LENGTH = 30_000, 20

@@ -5,7 +5,7 @@ import torch
 from msgspec.structs import replace
 
 from lettertag.runtime.batching import grouped
-from lettertag.runtime.decoder import Decoder
+from lettertag.runtime.decoding.decoder import Decoder
 from lettertag.runtime.model import Model
 from lettertag.runtime.tagger import Tagger
 from lettertag.text import schemes

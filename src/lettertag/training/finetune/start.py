@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from lettertag.errors import LettertagError
 from lettertag.runtime.model import Model
-from lettertag.runtime.vectors import WordVectors
+from lettertag.runtime.words.vectors import WordVectors
 from lettertag.text.document import kind_of
 from lettertag.training.data.split import Split
 from lettertag.training.finetune import format_1_words

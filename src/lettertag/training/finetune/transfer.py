@@ -10,10 +10,10 @@ from torch import Tensor
 from lettertag.arrays import Array
 from lettertag.errors import LettertagError
 from lettertag.runtime import folder as files
-from lettertag.runtime.decoder import Decoder, Sentences
+from lettertag.runtime.decoding.decoder import Decoder, Sentences
 from lettertag.runtime.model import Model
-from lettertag.runtime.pieces import PieceVectors
-from lettertag.runtime.spelling import Alphabet
+from lettertag.runtime.words.pieces import PieceVectors
+from lettertag.runtime.words.spelling import Alphabet
 from lettertag.training.data.examples import TARGET, WORD, Examples
 from lettertag.training.network import TrainableNetwork
 

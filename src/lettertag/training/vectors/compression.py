@@ -3,7 +3,7 @@
 import numpy as np
 
 from lettertag.arrays import Array
-from lettertag.runtime.vectors import VectorRows
+from lettertag.runtime.words.vectors import VectorRows
 
 _ROWS_AT_ONCE = 2048
 

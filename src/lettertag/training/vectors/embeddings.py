@@ -11,7 +11,7 @@ from torch.nn import functional
 from lettertag.runtime.batching import grouped
 from lettertag.runtime.config import CaseFallback
 from lettertag.runtime.tables import Vectors
-from lettertag.runtime.vectors import UNKNOWN_ROW, WordVectors
+from lettertag.runtime.words.vectors import UNKNOWN_ROW, WordVectors
 
 
 class Embeddings(nn.Module):

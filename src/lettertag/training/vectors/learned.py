@@ -11,7 +11,7 @@ from itertools import compress
 import numpy as np
 
 from lettertag.arrays import Array
-from lettertag.runtime.vectors import UNKNOWN_ROW, WordIndex, WordVectors
+from lettertag.runtime.words.vectors import UNKNOWN_ROW, WordIndex, WordVectors
 from lettertag.training.recipe import Recipe
 
 SENTENCE_EDGES = ["<s>", "</s>"]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lettertag.runtime.model import DEFAULT_MODEL, Model
-from lettertag.runtime.pieces import PieceVectors
-from lettertag.runtime.spelling import WORD_END, WORD_START
 from lettertag.runtime.tables import Vectors, VectorTable
-from lettertag.runtime.vectors import WordIndex, WordVectors
+from lettertag.runtime.words.pieces import PieceVectors
+from lettertag.runtime.words.spelling import WORD_END, WORD_START
+from lettertag.runtime.words.vectors import WordIndex, WordVectors
 from lettertag.training.privacy import by_frequency
 from lettertag.training.progress import Progress
 from lettertag.training.recipe import Recipe

@@ -7,12 +7,12 @@ from lettertag.arrays import Array
 from lettertag.runtime import batching
 from lettertag.runtime import folder as files
 from lettertag.runtime.config import Architecture
-from lettertag.runtime.decoder import Network
-from lettertag.runtime.graphs import Graph
-from lettertag.runtime.intnet import CompiledIntNet
-from lettertag.runtime.lstm import Int8Lstm, LstmWeights
+from lettertag.runtime.decoding.decoder import Network
+from lettertag.runtime.network.graphs import Graph
+from lettertag.runtime.network.intnet import CompiledIntNet
+from lettertag.runtime.network.lstm import Int8Lstm, LstmWeights
 from lettertag.runtime.tables import EncodedTable, Tables
-from lettertag.runtime.words import WordInputs, WordTable
+from lettertag.runtime.words.table import WordInputs, WordTable
 
 
 def _tensors_of(weights: dict[str, Array], part: str) -> dict[str, Array]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from lettertag.arrays import Array
 from lettertag.runtime.config import ModelConfig
-from lettertag.runtime.graphs import Graph
-from lettertag.runtime.spelling import Alphabet, as_grid, zero_digits
+from lettertag.runtime.network.graphs import Graph
 from lettertag.runtime.tables import WORDS_AT_ONCE, EncodedTable, Vectors
+from lettertag.runtime.words.spelling import Alphabet, as_grid, zero_digits
 
 _BATCH_WORDS = 128
 _CACHE_WORDS = 50_000

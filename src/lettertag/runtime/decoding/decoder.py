@@ -12,7 +12,7 @@ from lettertag.arrays import Array
 from lettertag.crf import Chain, Decoded
 from lettertag.runtime import batching
 from lettertag.runtime.config import ModelConfig
-from lettertag.runtime.context import Vote, group_mentions
+from lettertag.runtime.decoding.context import Vote, group_mentions
 from lettertag.text.schemes import OUTSIDE
 
 BLOCK_WORDS = 32_768

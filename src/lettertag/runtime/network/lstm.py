@@ -225,7 +225,7 @@ class Int8Lstm:
         self._in_width, width = padded(in_width), padded(width)
         shapes += [(len(output.codes), 2 * width)] * 2
         codes = [layer.codes for layer in (*layers, output, weights.output_rest)]
-        if [(array.shape, array.dtype) for array in codes] != [(s, np.int8) for s in shapes]:
+        if [(array.shape, array.dtype) for array in codes] != [(s, np.dtype("i1")) for s in shapes]:
             raise ValueError("the layers of the BiLSTM do not fit")  # No kernel would notice.
         self._matrices = (*map(_by_register, layers), output.packed(), weights.output_rest.packed())
         self._n_columns = padded(len(output.codes))

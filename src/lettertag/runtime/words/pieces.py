@@ -14,8 +14,8 @@ import numpy as np
 from lettertag.arrays import Array
 from lettertag.compiled import kernel, plain
 from lettertag.runtime.config import CaseFallback
-from lettertag.runtime.spelling import LONGEST_WORD, both_ends
-from lettertag.runtime.vectors import VectorRows
+from lettertag.runtime.words.spelling import LONGEST_WORD, both_ends
+from lettertag.runtime.words.vectors import VectorRows
 from lettertag.text.scanning import code_points
 
 _SPACE, _ZERO, _NINE, _A, _Z, _BRACKET, _TILDE = b" 09AZ[~"
