@@ -66,14 +66,12 @@ def report_speed(corpora: Path, spacy_model: str) -> None:
     seconds = float(subprocess.check_output(command, input=json.dumps(rules), text=True))
 
     nlp = peers.open_spacy(spacy_model)
-    started = time.perf_counter()
     ruler = nlp.add_pipe("entity_ruler", before="ner", config={"phrase_matcher_attr": "LOWER"})
     tokens = {label: [{"TEXT": {"REGEX": pattern}}] for label, pattern in PATTERNS.items()}
     tokens |= {"EMAIL": [{"LIKE_EMAIL": True}], "PHONE": [{"SHAPE": "ddd"}, {"SHAPE": "dddd"}]}
     with nlp.select_pipes(enable="entity_ruler"):
         ruler.add_patterns([{"label": "NAME", "pattern": term} for term in terms])
         ruler.add_patterns([{"label": key, "pattern": value} for key, value in tokens.items()])
-    spacy_seconds = time.perf_counter() - started
 
     def ours(**options: object) -> measuring.Job:
         return lambda: partial(list, lettertag.load(threads=1, **options).tag_many(texts))
@@ -92,7 +90,7 @@ def report_speed(corpora: Path, spacy_model: str) -> None:
     )
     print(
         f"The rules found {len(spans):,} spans in {sizes[plain]:,} words. A new process loads them "
-        f"and the model in {seconds:.1f} s of CPU; the EntityRuler takes {spacy_seconds:.1f} s.\n"
+        f"and the model in {seconds:.1f} s of CPU.\n"
     )
 
 

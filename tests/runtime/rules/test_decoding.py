@@ -10,7 +10,7 @@ import regex
 from msgspec.structs import replace
 
 import lettertag
-from lettertag import Document, LettertagError, Span, Tagger
+from lettertag import Document, LettertagError, Sentence, Span, Tagger
 from lettertag.crf.moves import bioes_legality
 from lettertag.runtime.decoding import decoder
 from lettertag.runtime.decoding.decoder import Network
@@ -117,6 +117,13 @@ def test_rules_read_the_text_as_it_is_shown():
     page = Document(text, file="a.html")
     for given in page, lettertag.load("en-pos").tag(page):
         assert labelled(tagger.tag(given)) == [("AT&amp;T", "T"), ("#A-<i>2</i>3", "ORDER")]
+
+
+def test_a_wrap_within_a_given_sentence_is_a_space():
+    sentence = Sentence(["On", "+44", "20", "7946", "0958", "."], [], [0, 3, 7, 10, 16, 20])
+    document = Document("On +44 20 7946\r\n0958.", [sentence])
+    found = lettertag.load(detect="phone").tag(document)
+    assert labelled(found) == [("+44 20 7946\r\n0958", "PHONE")]
 
 
 def test_case_and_the_flags_of_compiled_patterns():

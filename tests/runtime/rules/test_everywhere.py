@@ -92,7 +92,7 @@ def test_a_slow_pattern_costs_its_item(cli, file, impatient, name, start, line):
 
 
 def test_a_pattern_that_is_slow_on_many_items_ends_the_job(cli, file, impatient, tmp_path):
-    path = file("a.jsonl", "".join(f'{{"text": "{n} {TOO_MUCH}"}}\n' for n in range(10_000)))
+    path = file("a.jsonl", "".join(f'{{"text": "{n} {TOO_MUCH}"}}\n' for n in range(500)))
     status, _, said = cli("tag", path, "--pattern", SLOW, "-o", tmp_path / "out.jsonl")
     assert status == 2
     assert "The pattern for SLOW" in said

@@ -43,9 +43,9 @@ class _Line(NamedTuple):
         words = [word for sentence in sentences for word in sentence.words]
         starts = [start for sentence in sentences for start in sentence.starts]
         given = starts, (ends := list(map(add, starts, map(len, words))))
-        if document.presplit:
+        if document.presplit and document.text.find("\n", starts[0], ends[-1]) < 0:
             text, starts = document.text[starts[0] : ends[-1]], [at - starts[0] for at in starts]
-        else:  # Another tagger found them, perhaps among mark-up.
+        else:  # A sentence is wrapped, or another tagger found the words, perhaps among mark-up.
             words = [word for sentence in sentences for word in sentence.spellings]
             openers = {sentence.starts[0] for sentence in sentences}
             gaps = [
