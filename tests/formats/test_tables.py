@@ -133,3 +133,8 @@ def test_a_row_for_each_span(file):
 def test_tagging_keeps_the_rows_that_divide_sentences(file, cli):
     out = cli("tag", file("a.csv", "word,tag\nin,O\n,O\nin,O\n,O\n"), "--to", "csv")[1]
     assert out.splitlines() == ["word,tag,predicted", "in,O,O", ",O,", "in,O,O", ",O,"]
+
+
+def test_a_stray_return_in_the_header(file):
+    (document,) = read(file("a.csv", "word,tag,my\rnote\nAda,B-PER,x\n"))
+    assert [span.text for span in document.spans] == ["Ada"]

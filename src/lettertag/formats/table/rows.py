@@ -20,7 +20,8 @@ _DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d]+")
 
 def table_of(source: Source, header: Header) -> Table:
     above = source.head_lines[: header.line]
-    written = csv.reader(above[-1:], delimiter=header.delimiter, skipinitialspace=header.padded)
+    line = [text.replace("\r", " ") for text in above[-1:]]  # As when the header was found.
+    written = csv.reader(line, delimiter=header.delimiter, skipinitialspace=header.padded)
     is_tabbed = header.delimiter == "\t" and (source.suffix != ".csv" or len(header.names) == 1)
     return Table(
         names=tuple(
