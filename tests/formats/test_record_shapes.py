@@ -62,6 +62,9 @@ SPELLINGS = [
     ),
     each(lambda a, b, label, quote: {"word": quote, "entity": label}),
     each(lambda a, b, label, quote: {"name": quote, "type": label, "start": None, "end": None}),
+    [[0, 3, "B-PER"], [4, 8, "I-PER"], [9, 15, "O"], [19, 23, "B-LOC"]],
+    each(lambda a, b, label, quote: {"type": label, "mentions": [quote]}),
+    [{"Ada King": "PER", "Oslo": "LOC"}],
     {"PER": ["Ada King"], "LOC": ["Oslo"], "ORG": []},
     {"PER": "Ada King", "LOC": "Oslo", "ORG": None},
     {"Ada King": "PER", "Oslo": "LOC"},
@@ -105,6 +108,14 @@ FILES = [
     {"text": {"0": TEXT}, "entities": {"0": TRIPLES}},
     {"tokens": [WORDS], "ner_tags": [TAGS]},
     {"entities": each(lambda a, b, label, q: {"text": q, "label": label}), "review": TEXT},
+    {TEXT: {"entities": TRIPLES}},
+    [
+        {
+            "document": TEXT,
+            "tokens": each(lambda a, b, x, q: {"text": q, "start": a, "end": b, "label": x}),
+        }
+    ],
+    [{"tokens": WORDS, "tags": " ".join(TAGS)}],
     [None, PAIR],
     [[TEXT, TRIPLES]],
     [[WORDS, TAGS]],
@@ -178,6 +189,8 @@ def test_a_guess_at_the_ends_of_words_is_said(dumped):
         {"entities": ["Ada King"]},
         {"people": ["Ada King"]},
         {"label": "travel"},
+        {"place": "Oslo"},
+        {"marks": [{"begin": 0, "end": 3, "what": "PER"}]},
         {"replies": [{"text": "Bon voyage", "type": "wish"}]},
         {"annotation": None, "prediction": TRIPLES},
         {"entities": [], "more": TRIPLES},
@@ -196,6 +209,13 @@ def test_labels_that_are_not_read_are_named(dumped, other):
         ("Ada met Adam and Ada", [["Ada", "P"]], [(0, "P"), (17, "P")], [], "repeats"),
         ("New York, York", [["York", "A"], ["New York", "B"]], [(0, "B"), (10, "A")], [], ""),
         ("Bank of Oslo", [["Bank of Oslo", "A"], ["Oslo", "B"]], [(0, "A"), (8, "B")], [], ""),
+        (
+            "a person, Ada",
+            [["Ada", "person"], ["Eve", "person"]],
+            [(10, "person")],
+            [(0, 10)],
+            "Eve",
+        ),
         ("us and the US", [["US", "A"]], [(11, "A")], [], ""),
         ("to ADA\nKING", [["Ada King", "P"]], [(3, "P")], [], "letter case"),
         (
@@ -238,6 +258,12 @@ def test_a_bad_span_is_listed_and_not_learned_as_outside(file):
 def test_many_bad_spans_refuse_the_file(dumped, entities, n_good, remedy):
     with pytest.raises(LettertagError, match=remedy):
         list(dumped([{"text": TEXT, "entities": entities}, *[RECORD] * n_good]))
+
+
+def test_one_stray_span_does_not_move_every_end(dumped):
+    stray = {"start": 18, "end": 22, "label": "LOC", "text": "Oslo"}
+    assert spans(corpus := dumped([{"text": TEXT, "spans": [*REGIONS, stray]}])) == SPANS
+    assert "point at ' Osl'" in said(corpus)
 
 
 def test_wrong_offsets_can_give_way_to_their_quotes(dumped):

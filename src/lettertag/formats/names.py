@@ -7,7 +7,16 @@ from functools import lru_cache
 WORDS = ("word", "token", "words", "tokens", "form", "wordform", "tokenizedtext", "orth")
 TEXTS = (
     *("text", "content", "body", "sentence", "document", "tweet", "paragraph", "utterance"),
-    *("fulltext", "sourcetext", "rawtext", "sentencetext", "texts", "sentences", "sents"),
+    *(
+        "fulltext",
+        "sourcetext",
+        "rawtext",
+        "sentencetext",
+        "textcontent",
+        "texts",
+        "sentences",
+        "sents",
+    ),
 )
 PREDICTED = "predicted"
 """Where we write a model's tags beside a file's own."""
@@ -49,10 +58,11 @@ PLACES = (
 LABELS = (
     *("label", "labels", "entitytype", "entitylabel", "entitygroup", "tag", "tagname", "type"),
     *("labelname", "category", "class", "ner", "nertag", "enttype", "types", "slot"),
+    *("displayname", "obj"),
 )
 QUOTES = ("text", "spantext", "entitytext", "entityvalue", "mention", "surface", "quote", "phrase")
 LABELS_OR_QUOTES = ("entity", "entityname", "name")
-LOOSE_QUOTES = (*LABELS_OR_QUOTES, "word", "value", "span")
+LOOSE_QUOTES = (*LABELS_OR_QUOTES, "word", "value", "span", "mentions", "values")
 """These may hold a name's standard form, which the text need not have."""
 
 

@@ -49,7 +49,7 @@ def _n_faults(found: _Found) -> int:
     return sum(
         mark is None
         or any(start == end for start, end in mark.fragments)
-        or (mark.quote is None and units.is_ragged(text, mark))
+        or (mark.quote != text[slice(*mark.fragments[0])] and units.is_ragged(text, mark))
         for text, mark in found
     )
 

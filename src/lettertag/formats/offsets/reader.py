@@ -13,11 +13,13 @@ from lettertag.formats.source import Source
 from lettertag.limits import MAX_DISTINCT_TAGS, MAX_DOCUMENT_CHARS, TOO_LONG, TOO_MANY_TAGS
 from lettertag.text.annotation import Annotation, Author, TextSpans
 from lettertag.text.document import Document
+from lettertag.text.schemes import OUTSIDE
 from lettertag.text.sentence import Sentence
 from lettertag.text.spans import Mark, Stretch
 
 _HOPELESS = 1000  # This many bad spans, and fewer good ones: the rest need not be read.
 _LONGEST_WORD = 40
+_WORD_TAG = re.compile(r"[BI]-[^\W\d]|O$")
 _REMEDIES = {
     "misplaced": "Mend them, or say what the offsets count with --offsets and --ends",
     "misquoted": "Mend them, say what the offsets count with --offsets and --ends, "
@@ -53,6 +55,19 @@ def _joined(stretches: Iterable[Stretch]) -> list[Stretch]:
         if joined and start < joined[-1][1]:
             start, end = joined[-1][0], max(end, joined.pop()[1])
         joined.append((start, end))
+    return joined
+
+
+def _without_prefixes(text: str, marks: Sequence[Marked]) -> list[Marked]:
+    """For spans that are labelled like words: one with I- continues the one before it."""
+    joined: list[Marked] = []
+    for mark in sorted((m for m in marks if m.label != OUTSIDE), key=lambda m: m.fragments):
+        (start, end), label, last = mark.fragments[0], mark.label[2:], joined[-1:]
+        if last and mark.label == f"I-{last[0].label}":
+            first, between = last[0].fragments[0]
+            if between <= start and not text[between:start].strip():
+                start, mark = first, joined.pop()
+        joined.append(mark._replace(fragments=((start, end),), label=label))
     return joined
 
 
@@ -116,7 +131,7 @@ class OffsetReader:
         """
         self.check_length(text, line)
         file, notes, unknown = file or self._source.name, self._source.notes, list(unknown)
-        placed, bad = self._place(text, marks, unit, sentences, file) if marks else ((), ())
+        placed, bad = self._place(text, marks, unit, sentences, file) if marks else ([], [])
         self._n_spans += len(marks)
         for mark in bad:
             kind, problem = _fault(text, mark, self._options.offsets or unit)
@@ -125,6 +140,9 @@ class OffsetReader:
             unknown += _where_it_may_be(text, mark)
         if bad and self._n_bad > max(_HOPELESS, self._n_spans / 2):
             self._refuse_if_many()
+        if placed and all(_WORD_TAG.match(mark.label) for mark in placed):
+            placed = _without_prefixes(text, placed)
+            notes.add("documents whose spans have B- and I-, and were joined", file, line)
         kept = []
         for fragments, name, at, _, score, rule in placed:
             if not name:

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from lettertag.formats import names
+from lettertag.formats.offsets.units import squeezed
 from lettertag.formats.origins import Record
 from lettertag.formats.records import shapes
 from lettertag.formats.records.json_stream import json_records
@@ -20,6 +21,7 @@ from lettertag.formats.records.unread import are_span_tags
 from lettertag.formats.records.words import WordRecords, sentences_in, words_key
 from lettertag.formats.source import Source
 from lettertag.text.document import Document
+from lettertag.text.schemes import OUTSIDE
 
 _MOST_CHARS_AHEAD = 200_000
 
@@ -31,20 +33,15 @@ def _chosen(source: Source, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _has_spans(source: Source, fields: dict[str, Any]) -> bool:
-    """Beside words. An empty list counts if tags are never called so."""
+    """Beside words. An empty list counts only under a name that tags do not have, or GLiNER's."""
     content = names.find_keys(fields, source.options.content_column, names.WORDS + names.TEXTS)
-    return any(
-        holds_spans(value, source.options.span_fields)
-        or (
-            (
-                (value == [] and (key == "ner" or not names.find_key([key], names.TAGS)))
-                or isinstance(value, dict)
-            )
-            and names.find_key([key], names.SPANS)
-        )
-        for key, value in _chosen(source, fields).items()
-        if key not in content
-    )
+    for key, value in _chosen(source, fields).items():
+        if key not in content and holds_spans(value, source.options.span_fields):
+            return True
+        is_empty = value == [] and (key == "ner" or not names.find_key([key], names.TAGS))
+        if (is_empty or isinstance(value, dict)) and names.find_key([key], names.SPANS):
+            return True
+    return False
 
 
 def _has_entity_tags(source: Source, fields: dict[str, Any], n_words: int) -> bool:
@@ -70,13 +67,21 @@ def _is_word_by_word(source: Source, fields: dict[str, Any]) -> bool:
     text = None if has_choice else next((x for x in texts if isinstance(x, str)), None)
     if text is not None and "spans" in _chosen(source, fields):
         return False
-    # Beside a text, a list called `tokens` may hold ids, word pieces or only some of its words.
-    if options.ignore_labels:
-        own = "".join(sentences_in(words)[0])
-        return text is None or "".join(text.split()) == "".join(own.split())
-    if text is not None and not any(isinstance(word, str | dict) for word in words):
+    if text is not None and _are_not_its_words(source, text, words):
         return False
+    if options.ignore_labels:
+        return True
     return _has_entity_tags(source, fields, len(words)) or not _has_spans(source, fields)
+
+
+def _are_not_its_words(source: Source, text: str, words: list[Any]) -> bool:
+    """Beside a text, a list called `tokens` may hold ids, word pieces or only its spans."""
+    if not source.options.ignore_labels:
+        if not shapes.are_tagged_words(words):
+            return not any(isinstance(word, str) for word in words)
+        if any(isinstance(word, dict) and OUTSIDE in word.values() for word in words):
+            return False
+    return squeezed(text) != squeezed("".join(sentences_in(words)[0]))
 
 
 def record_format(source: Source, fields: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from lettertag.formats import names
 from lettertag.formats.origins import Record
-from lettertag.formats.records.spans import is_span
+from lettertag.formats.records.spans import holds_spans, is_span
 from lettertag.formats.source import Source
 from lettertag.text.schemes import parse_tag
 
@@ -111,8 +111,10 @@ def _is_one_record(source: Source, value: Any) -> bool:
 
 
 def _rows(source: Source, fields: dict[str, Any]) -> list[Any] | None:
-    """For records that are kept by their ids, or as columns, as pandas and datasets dump them."""
+    """For records that are kept by their texts or ids, or as columns, as pandas dumps them."""
     found = names.find_keys(fields, source.options.content_column, _CONTENT)
+    if not found and are_texts([*fields]) and any(holds_spans(x, {}) for x in fields.values()):
+        return [*map(list, fields.items())]
     if not found:
         are_records = len(fields) > 1 and all(_is_one_record(source, x) for x in fields.values())
         return [{"id": key} | x for key, x in fields.items()] if are_records else None

@@ -216,7 +216,9 @@ class SpanParser:
             end = start + length
         if start is not None and end is not None and (keys.place != "fragments" or not places):
             places = [(start, end)]
-        if isinstance(quote, list) and places and all(isinstance(part, str) for part in quote):
+        if isinstance(quote, list) and all(isinstance(part, str) for part in quote):
+            if not places:
+                return self._of_items([item | {keys.quote or "": part} for part in quote], label)
             quote = " ".join(quote)
         quote = quote if isinstance(quote, str) and quote else None
         if not (places or quote):
@@ -245,7 +247,7 @@ class SpanParser:
         if label is not None and all(map(_pairs, item.values())):
             found = ((quote, pair) for quote, places in item.items() for pair in _pairs(places))
             return [Marked((pair,), label, self._line, quote) for quote, pair in found]
-        if len(item) == 1 and not keys.label:
+        if not (keys.label or keys.start or keys.quote):
             return self._of_mapping(item)
         return [Marked.unreadable(item, self._line)]
 
@@ -265,7 +267,8 @@ class SpanParser:
 
     def _quoted(self, quote: str, label: str) -> Marked:
         """They may have come the other way round."""
-        if self._has(label) and not places_of(self._text, quote):
+        is_usual_word = label.islower() and not quote.isupper()  # The text may well say "person".
+        if not is_usual_word and self._has(label) and not places_of(self._text, quote):
             quote, label = label, quote
         return Marked((), label.strip(), self._line, quote)
 

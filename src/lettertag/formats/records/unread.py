@@ -23,10 +23,11 @@ def are_span_tags(value: Any) -> bool:
 def _may_be_labels(key: str, value: Any, text: str) -> bool:
     """Enough to mention where a record has no others."""
     first = value[0] if isinstance(value, list) else value
-    are_quotes = is_flat(value) and all(isinstance(x, str) and x in text for x in value)
+    items = value if isinstance(value, list) else [value]
+    are_quotes = all(isinstance(x, str) and x[:1].isalpha() and x in text for x in items)
     return bool(
         names.find_key([key], _LABELS)
-        or (isinstance(first, dict) and names.find_key(first, _LABELS))
+        or (isinstance(first, dict) and names.find_key(first, _LABELS + names.STARTS + ("span",)))
         or (are_quotes and not names.find_key([key], names.WORDS + names.TEXTS))
         or are_tagged_words(value)
     )

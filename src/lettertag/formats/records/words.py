@@ -10,13 +10,14 @@ from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, records_of
 from lettertag.formats.records.fields import Fields, carried, json_lines, merged, other_fields
 from lettertag.formats.records.shapes import are_tagged_words, are_texts, is_flat
+from lettertag.formats.records.spaced import spaced_tags
 from lettertag.formats.records.tools.base import LabelNames, checked_keys
 from lettertag.formats.records.unread import UnreadFields, are_span_tags
 from lettertag.formats.source import Source
 from lettertag.formats.split_words import Found, documents_from
 from lettertag.text.annotation import Author
 from lettertag.text.document import Document
-from lettertag.text.schemes import UNKNOWN
+from lettertag.text.schemes import UNKNOWN, parse_tag
 from lettertag.text.sentence import Sentence
 
 _CONTENT = names.WORDS + names.TEXTS
@@ -58,14 +59,16 @@ def tags_key(source: Source, record: Record, words: str) -> str | None:
     found = checked_keys(source, record, fields, choice, names.TAGS)
     if choice is not None:
         return found[0]
-    usual = next((key for key in found if _are_tags(fields[key])), None)
+    usual = next((key for key in found if _are_tags(fields[key], len(fields[words]))), None)
     if usual and not names.find_key([usual], names.SYNTAX):
         return usual
     others = (key for key in fields if key not in found and key != words)
     return next((k for k in others if is_flat(fields[k]) and are_span_tags(fields[k])), usual)
 
 
-def _are_tags(value: Any) -> bool:
+def _are_tags(value: Any, n_words: int) -> bool:
+    if isinstance(value, str):
+        return len(tags := spaced_tags(value)) == n_words and all(map(parse_tag, tags))
     return isinstance(value, list) and not (value and isinstance(value[0], list | dict))
 
 
@@ -123,7 +126,7 @@ class WordRecords:
         source, fields, line = self._source, record.fields, record.line
         words_at, *tags_at = record.content_keys = self._content_keys(record)
         words: Any = fields[words_at]
-        tags: Any = fields[tags_at[0]] if tags_at else None
+        tags: Any = spaced_tags(fields[tags_at[0]]) if tags_at else None
         if are_tagged_words(words):
             if tags is words:
                 checked_keys(source, record, words[0], source.options.tag_column, ())

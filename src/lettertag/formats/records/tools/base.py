@@ -54,7 +54,7 @@ def checked_keys(
 @lru_cache(maxsize=256)
 def _other_keys(keys: tuple[str, ...]) -> list[str]:
     """Those that may hold a person's spans."""
-    content = [*names.find_keys(keys, None, names.WORDS + names.TEXTS), "id"]
+    content = [*names.find_keys(keys, None, names.TEXTS), "id"]
     return [key for key in keys if key not in content and "pred" not in key.lower()]
 
 
