@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lettertag import LettertagError, read, write
+from lettertag import Document, LettertagError, read, write
 from lettertag.formats.conll.grid import Grid
 from lettertag.scoring.alignment import align
 
@@ -220,3 +220,11 @@ def test_the_quick_way_agrees_with_the_careful_one(tmp_path_factory, lines, sepa
     quick = outcome()
     with mock.patch.object(Grid, "_odd_lines", lambda grid: grid._is_filled):
         assert outcome() == quick
+
+
+@pytest.mark.parametrize("form", ["conll", "conllu"])
+def test_a_sentence_with_no_words_is_left_out_and_noted(tmp_path, form):
+    documents = [Document.from_words([[]]), Document.from_words([["Ada"]])]
+    notes = write(documents, path := tmp_path / f"a.{form}")
+    assert [document.text for document in read(path)] == ["Ada"]
+    assert "no words" in "".join(notes.counts)

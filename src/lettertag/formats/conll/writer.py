@@ -122,6 +122,9 @@ class _Writer:
             marker = f"{DOCUMENT_MARKER}\t{OUTSIDE}" if self._is_labelled else DOCUMENT_MARKER
             yield from ["# newdoc"] if self._conllu else [marker, ""]
         for sentence in document.sentences:
+            if not sentence.words:
+                losses.note(self._options, "sentences left out, since they have no words", document)
+                continue
             self._n_sentences += 1
             yield from self._new_lines(document, sentence)
             yield ""
