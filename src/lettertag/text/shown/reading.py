@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from typing import get_args
-from unicodedata import is_normalized
 
 from msgspec import Struct
 
 from lettertag.errors import LettertagError
 from lettertag.text.markups import HTML_SUFFIXES, Markup
 from lettertag.text.sentences import has_lines
-from lettertag.text.shown.accents import accent_edits
+from lettertag.text.shown.accents import accent_edits, is_decomposed
 from lettertag.text.shown.edits import Shown
 from lettertag.text.shown.lines import line_edits
 from lettertag.text.shown.markup import entity_edits, html_edits
@@ -48,7 +47,7 @@ class Reading(Struct, frozen=True):
             shown = shown.edited(html_edits(text))
         elif "&" in text and self.markup == "auto":
             shown = shown.edited(entity_edits(text))
-        if not is_normalized("NFC", shown.text):
+        if is_decomposed(shown.text):
             shown = shown.edited(accent_edits(shown.text))
         if ">" in shown.text or has_lines(shown.text):
             # A page's line ends were put there on purpose.
@@ -59,4 +58,4 @@ class Reading(Struct, frozen=True):
 
 def _may_change(text: str) -> bool:
     has_marks = "&" in text or "<" in text or ">" in text
-    return has_marks or has_lines(text) or not is_normalized("NFC", text)
+    return has_marks or has_lines(text) or is_decomposed(text)

@@ -35,7 +35,7 @@ _ITEM = re.compile(
     """,
     re.VERBOSE,
 )
-_COMPLETE_LINE = re.compile(r"#+\s|\||[\W_]{3,}$|.*\S\t")
+_COMPLETE_LINE = re.compile(r"#+\s|\||[\W_]{3,}$")
 _NEARBY_LINES = 6
 _NARROW, _WIDE = 30, 200
 _ENOUGH_LINES, _MANY_LINES = 3, 10
@@ -137,7 +137,7 @@ def _line_ends(lines: list[str], block: range) -> list[_LineEnd]:
     items = {number for number, line in bare.items() if _ITEM.match(line)}
     cues = {}
     for number in block[:-1]:
-        if _COMPLETE_LINE.match(bare[number]):
+        if "\t" in bare[number] or _COMPLETE_LINE.match(bare[number]):
             cues[number] = _Cue.BREAK
         elif number + 1 in items:  # Alone, it may be a dash or a year that wrapping put first.
             nearby = items.intersection(range(number + 1 - _NEARBY_LINES, number + _NEARBY_LINES))
