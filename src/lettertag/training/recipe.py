@@ -53,6 +53,7 @@ class Regularisation(_Part, frozen=True):
     input_dropout: Rate = 0.25
     output_dropout: Rate = 0.4
     swap_rate: Rate = 0.25
+    run_on_rate: Rate = 0.5
     case_noise: Rate = 0.0
     language_model_weight: Amount = 0.03
     cosine_weight: Amount = 1.0

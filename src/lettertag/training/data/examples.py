@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, count, groupby
+from itertools import chain, compress, count, groupby
 
 import numpy as np
 
@@ -14,14 +14,21 @@ from lettertag.runtime.batching import grouped
 from lettertag.text import schemes
 from lettertag.text.document import Document, kind_of
 from lettertag.text.sentence import Sentence
+from lettertag.text.sentences import STOPS
 from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.states import bioes_states
 from lettertag.training.recipe import Recipe
 
 LONGEST_EXAMPLE = 300
 """A longer sentence is trained on in pieces."""
+_LONGEST_RUN_ON = 60
 WORD, TARGET = 0, 1
 _RECASINGS = {str.lower: 0.7, str.upper: 0.2, str.capitalize: 0.1}
+
+
+def _has_stop(sentence: Sentence) -> bool:
+    """At its end, or before a closing quote or bracket."""
+    return any(word.startswith(tuple(STOPS)) for word in sentence.words[-2:])
 
 
 def _pieces(sentence: Sentence, has_spans: bool) -> Iterator[slice]:
@@ -53,7 +60,9 @@ class Examples:
     ) -> None:
         self._recipe = recipe
         self.has_spans = kind_of(documents) == "spans"
-        sentences = [s for document in documents for s in document.labelled_sentences]
+        by_document = [document.labelled_sentences for document in documents]
+        sentences = list(chain.from_iterable(by_document))
+        unstopped = {id(s) for own in by_document for s in own[:-1] if not _has_stop(s)}
         self.counts = Counter(word for sentence in sentences for word in sentence.spellings)
         self.counts.update(chain.from_iterable(soft.sentences if soft else ()))
         self.words = [word for word, _ in self.counts.most_common()]
@@ -79,6 +88,8 @@ class Examples:
         word_ids = numbers.__getitem__
         state_ids = dict(zip(self.states, count())).__getitem__
         self.sentences: list[Array] = []
+        self._run_ons: list[int] = []
+        """The sentences that have no stop to divide them from the next of their document."""
         self._mentions: defaultdict[str, list[tuple[int, int, int]]] = defaultdict(list)
         for sentence in sentences:
             spellings = sentence.spellings
@@ -91,6 +102,8 @@ class Examples:
                         self._mentions[label].append((len(self.sentences), start, end))
                 columns = [list(map(word_ids, words)), list(map(state_ids, tags))]
                 self.sentences.append(np.array(columns).T)
+            if as_bioes and id(sentence) in unstopped:
+                self._run_ons.append(len(self.sentences) - 1)
         self._scores = None
         if soft:
             sure = np.where(np.eye(len(self.states)), 0, -np.inf).astype(np.float16)
@@ -108,6 +121,8 @@ class Examples:
         swapped = self._swap_mentions(rng)
         if self._recasings:
             self._change_case(swapped, rng)
+        if self._recipe.regularisation.run_on_rate:
+            swapped = self._run_together(swapped, rng)
         sentences = [swapped[number] for number in rng.permutation(len(swapped))]
         size = int(self._recipe.optimisation.batch_size)
         if self._recipe.optimisation.batching == "similar":
@@ -118,6 +133,18 @@ class Examples:
                 runs = [list(run) for _, run in groupby(sorted(sentences, key=len), len)]
             batches = [run[at : at + size] for run in runs for at in range(0, len(run), size)]
         return [batches[number] for number in rng.permutation(len(batches))]
+
+    def _run_together(self, sentences: list[Array], rng: np.random.Generator) -> list[Array]:
+        """Join some sentences as the tokenizer would, in a text that has lost its line breaks."""
+        is_chosen = rng.random(len(self._run_ons)) < self._recipe.regularisation.run_on_rate
+        following = {number + 1 for number in compress(self._run_ons, is_chosen)}
+        joined: list[Array] = []
+        for number, sentence in enumerate(sentences):
+            if number in following and len(joined[-1]) + len(sentence) <= _LONGEST_RUN_ON:
+                joined[-1] = np.vstack([joined[-1], sentence])
+            else:
+                joined.append(sentence)
+        return joined
 
     def _change_case(self, sentences: list[Array], rng: np.random.Generator) -> None:
         chosen = np.flatnonzero(rng.random(len(sentences)) < self._recipe.regularisation.case_noise)
