@@ -117,6 +117,11 @@ def test_texts_are_read_together_as_each_is_alone_in_python(texts):
         ("Made in the U.S. The end.", "Made|in|the|U.S. / The|end|."),
         ('"Why?" she asked. Nobody knew.', '"|Why|?|"|she|asked|. / Nobody|knew|.'),
         ("A heading\nIts text runs\non here.", "A|heading / Its|text|runs|on|here|."),
+        ("Fine. Thanks, Ada Bram, Please go.", "Fine|. / Thanks|,|Ada / Bram|,|Please|go|."),
+        (
+            "Ada Quill, Please go. Dear Ada Quill, It is",
+            "Ada|Quill|,|Please|go|. / Dear|Ada|Quill|,|It|is",
+        ),
         ("we met you. mrs. bo stayed", "we|met|you|. / mrs|.|bo|stayed"),
         ("@105836 @7up @a_ @a__b @a@b.io #2020vote", "@105836|@7up|@a_|@a__b|@a|@b.io|#2020vote"),
         ("#105836 is #1 @5pm @4.50", "#105836|is|#|1|@|5|pm|@|4.50"),

@@ -1,5 +1,7 @@
 """Deciding where sentences end."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from lettertag.text.conventions import TITLES, Conventions
@@ -14,6 +16,15 @@ OPENING_WORDS = frozenset(
 )
 _VOWELS = frozenset("aeiouy")
 LINE_ENDS = "\n\r\f\u2028\u2029"
+# A thread that has lost its line ends: `It works. Thanks, Ada Bram, Please try it.` A capital after
+# a comma shows that a greeting ended there, and one with no `Dear` is nearly always a single name.
+_SIGNED_BEFORE_A_GREETING = re.compile(
+    r"""(?:(?:Thanks|Thank\ you|(?:Best|Kind)(?:\ [Rr]egards)?|Regards|Sincerely|Cheers),\ )?
+    (?:(?!(?:Dear|H[ie]y?|Hello|Mr|Mrs|Ms|Dr|To|Attn)\b)[A-Z](?:[a-z]+|\.)\ ){1,4}
+    (?=[A-Z][a-z]+(?:,|\ -+)\ (?:Thanks?|Please|Sorry|Hope|Attached|Here|This|There|It|We|You|Just
+      |Let|As|Per|If|Can|Could|Would|Do|Did|Are|Is|How|What)(?:\ [a-z]|[.,!]))""",
+    re.VERBOSE,
+)
 
 
 def has_lines(text: str) -> bool:
@@ -47,6 +58,9 @@ def sentence_ends(
             before = text[starts[stop - 1] : start] if stop and ends[stop - 1] == start else ""
             if _ends_sentence(before, text[start : ends[stop]], following, spaced, end > stop + 1):
                 yield end
+                last = ends[paragraphs[paragraph] - 1]
+                if signed := _SIGNED_BEFORE_A_GREETING.match(text, starts[end], last):
+                    yield bisect_left(starts, signed.end())
             break
 
 
