@@ -36,6 +36,10 @@ _ITEM = re.compile(
     re.VERBOSE,
 )
 _COMPLETE_LINE = re.compile(r"#+\s|\||[\W_]{3,}$")
+_SUBJECT_AND_VERB = re.compile(
+    r"\s*(?:[A-Z]\S* ){1,3}(?:is|are|was|were|has|have|had|will|[a-z]{2,}(?:ed|[^su]s))\b"
+)
+_ANOTHER_CLAUSE = re.compile(r"[,;]|\b(?:that|and|but|when|after|if|as|sa(?:id|ys)|told)\b")
 _NEARBY_LINES = 6
 _NARROW, _WIDE = 30, 200
 _ENOUGH_LINES, _MANY_LINES = 3, 10
@@ -60,6 +64,8 @@ class _Sentence(NamedTuple):
     lines: range
     first_letter: str
     is_stopped: bool
+    item_indent: int | None
+    """If it begins with a bullet or a number. Lines that hang further in belong to it."""
 
 
 class _LineEnd(NamedTuple):
@@ -120,6 +126,8 @@ def _cue(line: str, following: str, sentence: _Sentence) -> _Cue:
         return _Cue.GOES_ON
     if last[-1] in HYPHENS and last[-2:-1].isalnum() and letter.isalnum():
         return _Cue.GOES_ON
+    if sentence.item_indent is not None and following[: sentence.item_indent + 1].isspace():
+        return _Cue.GOES_ON
     if letter.islower():
         begins_small = sentence.first_letter.islower()
         if not begins_small and sentence.is_stopped and len(line) <= _WIDE:
@@ -146,10 +154,11 @@ def _line_ends(lines: list[str], block: range) -> list[_LineEnd]:
             cues[number] = _Cue.STOP
     ends = []
     for before, last in pairwise([block.start - 1, *cues, block[-1]]):
-        sentence = _Sentence(
-            range(before + 1, last + 1), bare[before + 1][0], _has_stop(bare[last])
-        )
-        for number in range(before + 1, last + (last in cues)):
+        first = before + 1
+        is_listed = first in items and ":" not in bare[first]
+        indent = len(lines[first]) - len(bare[first]) if is_listed else None
+        sentence = _Sentence(range(first, last + 1), bare[first][0], _has_stop(bare[last]), indent)
+        for number in range(first, last + (last in cues)):
             line, following = lines[number], lines[number + 1]
             cue = cues.get(number) or _cue(line, following, sentence)
             reach = len(line) + 1 + len(_first(following))
@@ -225,12 +234,14 @@ class _Block:
         line, following = self._lines[end.number : end.number + 2]
         if self._are_apart(end) or (margin.is_exact and end.reach < 0.6 * margin.least):
             return False
+        is_joined = last_wrap + 1 == end.number > end.sentence.lines.start
         is_begun = end.cue is _Cue.LIKELY and end.sentence.first_letter.isupper()
+        is_begun &= is_joined or end.number == end.sentence.lines.start
         if not (is_begun or end.sentence.is_stopped):
             return False
-        if last_wrap + 1 == end.number > end.sentence.lines.start:
+        if is_joined:
             return True
-        if end.width > _WIDE or (_ITEM.match(line.lstrip()) and not following[0].isspace()):
+        if end.width > _WIDE or _ITEM.match(line.lstrip()) or _stand_alone(line, following):
             return False
         # `Head of Sales` has a small word too, but none that a name could not hold.
         if (small := _small_words(line)) and {*small, *_small_words(following)} - _UNFINISHED:
@@ -247,6 +258,14 @@ class _Block:
         ):
             return True
         return _first(following).rstrip(",") in OPENING_WORDS
+
+
+def _stand_alone(line: str, following: str) -> bool:
+    """Whether the two lines are a clause each, or a clause and the name that signs it."""
+    if _last(line).islower() and following.istitle():
+        return True
+    are_clauses = _SUBJECT_AND_VERB.match(line) and _SUBJECT_AND_VERB.match(following)
+    return bool(are_clauses) and not _ANOTHER_CLAUSE.search(line)
 
 
 def find_wraps(lines: list[str], depths: list[int], *, may_guess: bool) -> list[int]:
