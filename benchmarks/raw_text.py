@@ -52,7 +52,7 @@ def report_boundaries(corpora: Path) -> None:
     measuring.print_table(["Word boundaries on UD English EWT test", "F1"], rows)
 
 
-def report_entities(corpora: Path, model: Path, vectors: str) -> None:
+def report_entities(corpora: Path, model: Path, vectors: str | None) -> None:
     def split(name: str) -> list[Document]:
         return list(lettertag.read(corpora / f"uner-en-ewt/{name}.iob2.gz", keep="PER,ORG,LOC"))
 
@@ -128,7 +128,9 @@ def main() -> None:
     parts = ["reading", "boundaries", "entities", "speed"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--vectors", required=True, help="the folder of spaCy's en_core_web_lg")
+    parser.add_argument(
+        "--vectors", help="for the model of entities; by default, the built-in ones"
+    )
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--runs", type=Path, default=Path("runs/raw-text"), help="keeps the model")
     options = parser.parse_args()

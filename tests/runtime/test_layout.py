@@ -4,14 +4,16 @@ import json
 import pickle
 import textwrap
 import unicodedata
+from collections import Counter
 
+import numpy as np
 import pytest
 import spacy
 
 import lettertag
 from lettertag import Document, Span
 from lettertag.training.data.examples import Examples
-from lettertag.training.recipe import Recipe
+from lettertag.training.recipe import Recipe, resolve
 
 CLEAN = "Ada Lovelace of AT&T met José Muñoz at Deutsche Bank in New York on Monday."
 PAGE = (
@@ -119,3 +121,19 @@ def test_the_spacy_component_reads_layout(tagger):
     assert [e.text for e in doc.ents] == ["Ada </i>\n<b> Lovelace", "London"]
     assert doc.ents[0]._.lettertag_score > 0.5
     assert [t.text for t in doc if t.pos_] == ["Ada", "Lovelace", "lived", "in", "London", "."]
+
+
+def test_training_runs_together_only_sentences_with_no_stop_in_one_document():
+    words = [["Thanks", "Ada"], ["Bram", "left", "."], ["Bye"]]
+    tags = [["O", "B-P"], ["B-P", "O", "O"], ["O"]]
+
+    def lengths(rate):
+        recipe = resolve("fast", {"run_on_rate": rate, "batch_size": 100})
+        examples = Examples([Document.from_words(words, tags)] * 20, recipe)
+        batches = examples.batches(np.random.default_rng(0))
+        return Counter(len(sentence) for batch in batches for sentence in batch)
+
+    assert lengths(0) == {1: 20, 2: 20, 3: 20}
+    found = lengths(0.5)
+    assert 0 < (n_joined := found[5]) < 20
+    assert found == {1: 20, 2: 20 - n_joined, 3: 20 - n_joined, 5: n_joined}
