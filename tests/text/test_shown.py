@@ -234,7 +234,7 @@ def test_any_mark_up_leaves_words_in_order(pieces):
         edges = [at for s in tokenizer.split(text) for pair in s.offsets for at in pair]
         assert edges == sorted(edges)
         assert all(map(int.__lt__, edges[::2], edges[1::2]))
-        assert spelt(text, tokenizer) == spelt(unicodedata.normalize("NFC", text), tokenizer)
+    assert spelt(text) == spelt(unicodedata.normalize("NFC", text))
 
 
 @pytest.mark.parametrize(
