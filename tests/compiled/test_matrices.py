@@ -49,6 +49,15 @@ def with_method(monkeypatch):
     return compile_with
 
 
+def target_for(architecture):
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    try:
+        return binding.Target.from_triple(f"{architecture}-unknown-linux-gnu")
+    except RuntimeError:
+        pytest.skip(f"this build of LLVM cannot compile for {architecture}")
+
+
 def check_bytes(run):
     rng = np.random.default_rng(0)
     for n_rows, depth, width in SHAPES:
@@ -91,6 +100,12 @@ def test_floats_with_each_processors_tiles(feature, with_method):
             )
 
 
+def test_an_older_arm_processor_gets_no_dot_product():
+    target_for("aarch64")
+    found = instructions.best(instructions.FOR_BYTES, "aarch64-linux-gnu", "cortex-a72", "+neon")
+    assert found == instructions.FOR_BYTES[""]
+
+
 def test_rounding_keeps_the_weights():
     weights = np.random.default_rng(0).normal(size=(64, 112)).astype(np.float32)
     layer = Quantised.of(weights, np.zeros(64))
@@ -104,20 +119,15 @@ def test_rounding_keeps_the_weights():
         ("x86_64", "icelake-server", "+avx2,+avx512vnni,-avxvnni", r"vpdpbusd\s+%zmm"),
         ("x86_64", "alderlake", "+avx2,-avx512vnni,+avxvnni", r"\{vex\}\s+vpdpbusd\s+%ymm"),
         ("x86_64", "haswell", "+avx2,-avx512vnni,-avxvnni", r"vpmaddubsw\s+%ymm"),
-        ("aarch64", "neoverse-n1", "+neon,+dotprod", r"sdot\s"),
+        ("aarch64", "neoverse-n1", "+neon,+crc", r"sdot\s"),
+        ("aarch64", "apple-m1", "", r"sdot\s"),
     ],
 )
 def test_each_processor_gets_its_instruction_and_keeps_its_sums_in_registers(
     triple, processor, features, instruction
 ):
-    binding.initialize_all_targets()
-    binding.initialize_all_asmprinters()
-    try:
-        target = binding.Target.from_triple(f"{triple}-unknown-linux-gnu")
-    except RuntimeError:
-        pytest.skip(f"this build of LLVM cannot compile for {triple}")
-    machine, source = target.create_target_machine(processor, features), ir.Module()
-    method = instructions.best(instructions.FOR_BYTES, triple, features)
+    machine, source = target_for(triple).create_target_machine(processor, features), ir.Module()
+    method = instructions.best(instructions.FOR_BYTES, machine.triple, processor, features)
     matrices.define(source, method, of_bytes=True).linkage = "external"
     module = binding.parse_assembly(str(source))
     module.triple, module.data_layout = machine.triple, str(machine.target_data)

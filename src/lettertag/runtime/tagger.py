@@ -4,7 +4,7 @@ import os
 import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import accumulate, chain, compress, count, pairwise
+from itertools import accumulate, chain, compress, pairwise
 
 import numpy as np
 import xxhash
@@ -167,16 +167,10 @@ class Tagger:
                 )
                 for number, document in enumerate(documents)
             ]
-        starts, ends, found, tagged = (
-            layout.places[0].data,
-            layout.places[1].data,
-            labelled.spans,
-            [],
-        )
-        found.reverse()
-        for number, document, at, after in zip(
-            count(), documents, layout.offsets, layout.first_words[1:], strict=False
-        ):
+        starts, ends = layout.places[0].data, layout.places[1].data
+        found, tagged = labelled.spans[::-1], []
+        for number, document in enumerate(documents):
+            at, after = layout.offsets[number], layout.first_words[number + 1]
             text, spans, shown = document.text, [], layout.shown.get(number)
             while found and found[-1][0] < after:
                 first, last, label, score = found.pop()
@@ -203,8 +197,7 @@ class Tagger:
                 document.with_annotation(_plain(tag_lists[first:stop]))
                 for document, (first, stop) in zip(documents, pairwise(firsts), strict=True)
             ]
-        found, tagged, at = labelled.spans, [], 0
-        found.reverse()
+        found, tagged, at = labelled.spans[::-1], [], 0
         for number, document in enumerate(documents):
             text, spans = document.text, []
             for sentence in document.words:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any, NamedTuple
 
-from llvmlite import ir
+from llvmlite import binding, ir
 
 from lettertag.compiled.llvm.lanes import BYTE, INT32, call, pick
 from lettertag.compiled.matrices import RUN_STEPS, ZERO
@@ -94,9 +94,23 @@ FOR_FLOATS = {
 }
 
 
-def best(methods: dict[str, Method], triple: str, features: str) -> Method:
+_DOT_PRODUCT = """
+declare i32 @llvm.vector.reduce.add.v16i32(<16 x i32>)
+define i32 @square(<16 x i8> %bytes) {
+    %wide = sext <16 x i8> %bytes to <16 x i32>
+    %products = mul <16 x i32> %wide, %wide
+    %sum = call i32 @llvm.vector.reduce.add.v16i32(<16 x i32> %products)
+    ret i32 %sum
+}
+"""
+
+
+def best(methods: dict[str, Method], triple: str, processor: str, features: str) -> Method:
     """For the target that Numba compiles for, whose features read like `+avx2,-avx512f`."""
     present = {"", *(name[1:] for name in features.split(",") if name.startswith("+"))}
-    if triple.startswith(("arm64-apple", "aarch64-apple")):  # LLVM may list none there.
-        present |= {"neon", "dotprod"}
+    if triple.startswith(("aarch64", "arm64")):
+        # LLVM lists few of an ARM processor's features, but uses all that its name implies.
+        machine = binding.Target.from_triple(triple).create_target_machine(processor, features)
+        has_dot = "sdot" in machine.emit_assembly(binding.parse_assembly(_DOT_PRODUCT))
+        present |= {"neon", "dotprod"} if has_dot else {"neon"}
     return next(method for needed, method in methods.items() if needed in present)

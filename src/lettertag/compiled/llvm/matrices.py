@@ -133,9 +133,8 @@ def _multiply(_: Any, rows: Any, n_rows: Any, matrix: Any, out: Any) -> Any:
                 *cgutils.unpack_tuple(builder, array.shape),
             ]
 
-        triple, _, features = context.codegen().magic_tuple()
         methods = instructions.FOR_BYTES if of_bytes else instructions.FOR_FLOATS
-        method = instructions.best(methods, triple, features)
+        method = instructions.best(methods, *context.codegen().magic_tuple())
         (inputs, _, width), panels, (results, _, out_size) = map(opened, (0, 2, 3))
         row_size = builder.udiv(width, INT64(4 if of_bytes else 1))
         builder.call(
