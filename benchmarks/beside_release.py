@@ -44,7 +44,7 @@ class Jobs:
         folder, corpus = self._models / "conll", self._bench.corpora / "conll2003-en"
         if not folder.exists():
             data = read_split(corpus, "train"), read_split(corpus, "dev")
-            lettertag.train(*data, output=folder, settings={"epochs": 2}, quiet=True)
+            lettertag.train(*data, output=folder, settings={"epochs": 2}, threads=1, quiet=True)
         return folder
 
     def _spans(self, texts: list, model: Path | None = None) -> Timed:
