@@ -53,6 +53,22 @@ def test_a_late_record_may_add_a_column(cli, file, tmp_path, expected):
     assert rows == [{"late": None, "spans": s} | r for r, s in zip(records, expected, strict=True)]
 
 
+@pytest.mark.parametrize("n_plain", [1, 14])  # Within a batch of rows, and across batches.
+def test_a_field_of_several_types_becomes_text(cli, file, tmp_path, n_plain):
+    records = [{"text": "a", "id": 1}] * n_plain + [{"text": "b", "id": ["x"]}]
+    source = file("in.jsonl", "\n".join(map(json.dumps, records)))
+    status, _, said = cli("tag", source, "-o", tmp_path / "o.parquet")
+    ids = pyarrow.parquet.read_table(tmp_path / "o.parquet")["id"].to_pylist()
+    assert (status, ids, "several types: id" in said) == (0, ["1"] * n_plain + ['["x"]'], True)
+
+
+def test_a_record_with_no_words_is_left_out_of_conllu(cli, file):
+    status, out, _ = cli(
+        "tag", file("a.jsonl", '{"tokens": ["a"]}\n{"tokens": []}'), "--to", "conllu"
+    )
+    assert (status, out.count("# sent_id")) == (0, 1)
+
+
 def test_a_named_column_holds_texts_even_if_they_are_single_words(cli, file):
     table = file("in.csv", "label,word\nx,Paris\ny,\n")
     rows = list(

@@ -1,5 +1,6 @@
 """Writing Parquet. Columns that came from Parquet keep their types, and their names of tags."""
 
+import contextlib
 import json
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,7 @@ from lettertag.formats import losses, names
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import problems_of, records_of
 from lettertag.formats.parquet.arrow import spans_array
-from lettertag.formats.records.fields import Fields, file_field, merged
+from lettertag.formats.records.fields import file_field, merged
 from lettertag.formats.records.json_stream import to_json
 from lettertag.formats.records.words import token_records
 from lettertag.formats.text_columns import by_prefix
@@ -43,7 +44,9 @@ def _metadata(given: Any, columns: Iterable[str], ours: dict[str, Any]) -> dict[
     metadata, columns = dict(given.metadata or {}), set(columns)
     if not ours.keys().isdisjoint(given.names) or not columns.issuperset(given.names):
         metadata.pop(b"pandas", None)  # It describes columns that are no longer the same.
-    theirs = json.loads(metadata.get(b"huggingface", b"{}")).get("info", {}).get("features") or {}
+    theirs = {}
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        theirs = dict(json.loads(metadata[b"huggingface"])["info"]["features"])
     moved = {f"original_{name}" if name in ours else name: kind for name, kind in theirs.items()}
     features = {name: kind for name, kind in (moved | ours).items() if kind and name in columns}
     if features:
@@ -72,26 +75,32 @@ def _write_words(
             }
     for field in given:
         if field.name in columns.keys() - {"tokens", *features}:
-            columns[field.name] = pyarrow.array(columns[field.name], field.type)
+            with contextlib.suppress(pyarrow.ArrowException):  # Another file's may differ.
+                columns[field.name] = pyarrow.array(columns[field.name], field.type)
+    columns = {name: _column(values, name, options) for name, values in columns.items()}
     table = pyarrow.table(columns, metadata=_metadata(given, columns, features))
     pyarrow.parquet.write_table(table, path)
 
 
-def _fields(document: Document) -> Fields:
-    """What made a record bad is turned into text, so that it fits its column."""
-    for record in records_of(document.source)[:1]:
-        if not record.problem:
-            return {
-                k: None if v != v and k in record.content_keys else v
-                for k, v in record.fields.items()
-            }
-        fields = dict(record.fields)
-        for key, value in fields.items():
-            if isinstance(value, str) or key in record.content_keys:
-                text = value if isinstance(value, str) else to_json(value)
-                fields[key] = text.encode("utf-8", "backslashreplace").decode()
-        return fields
-    return {"text": document.text}
+def _as_text(values: list[Any], name: str, options: WriteOptions) -> Any:
+    """For a field whose values have no one type, so that a stray one does not cost the file."""
+    import pyarrow
+
+    if (
+        kind := f"fields written as text, having values of several types: {name}"
+    ) not in options.notes.counts:
+        options.notes.add(kind, "the input", None)
+    texts = (v if isinstance(v, str | None) else to_json(v) for v in values)
+    return pyarrow.array([t and t.encode("utf-8", "backslashreplace") for t in texts], "string")
+
+
+def _column(values: list[Any], name: str, options: WriteOptions) -> Any:
+    import pyarrow
+
+    try:
+        return pyarrow.array(values, from_pandas=True)  # NaN is an empty cell.
+    except (pyarrow.ArrowException, UnicodeError, OverflowError):
+        return _as_text(values, name, options)
 
 
 def _tables(documents: Iterable[Document], options: WriteOptions) -> Iterator[Any]:
@@ -107,9 +116,11 @@ def _tables(documents: Iterable[Document], options: WriteOptions) -> Iterator[An
                 batch, rows = some[0].source[0].arrow[0], [d.source[0].arrow[1] for d in some]
                 columns = dict(zip(batch.schema.names, batch.take(rows).columns, strict=True))
             else:
-                fields = list(map(_fields, some))
+                fields = [
+                    d.source[0].fields if records_of(d.source) else {"text": d.text} for d in some
+                ]
                 keys = {key: None for record in fields for key in record}
-                columns = {key: [record.get(key) for record in fields] for key in keys}
+                columns = {key: _column([f.get(key) for f in fields], key, options) for key in keys}
             places = {key: [d.file for d in some] for key in file_field(some[0], options, columns)}
             problems = [next(iter(problems_of(d.source)), None) for d in some]
             parts = [{} if bad else by_prefix(d) for d, bad in zip(some, problems, strict=True)]
@@ -135,16 +146,29 @@ def _write_tagged_records(
     import pyarrow.parquet
 
     with tempfile.TemporaryFile(dir=path.parent if path.is_file() else None) as spool:
-        schema, sizes = pyarrow.schema([]), []
+        kinds: dict[str, Any] = {}
+        mixed, sizes = set(), []
         for table in _tables(documents, options):
-            schema = pyarrow.unify_schemas([schema, table.schema], promote_options="permissive")
+            for field in table.schema:
+                both = [pyarrow.schema([f]) for f in (kinds.get(field.name, field), field)]
+                try:
+                    (kinds[field.name],) = pyarrow.unify_schemas(both, promote_options="permissive")
+                except pyarrow.ArrowException:
+                    mixed.add(field.name)
             before = spool.tell()
             with pyarrow.ipc.new_stream(spool, table.schema) as stream:
                 stream.write(table)
             sizes.append(spool.tell() - before)
         spool.seek(0)
+        schema = pyarrow.schema(
+            [(name, "string") if name in mixed else f for name, f in kinds.items()]
+        )
         schema = schema.with_metadata(_metadata(given, schema.names, {"spans": None}))
         with pyarrow.parquet.ParquetWriter(path, schema) as writer:
             for size in sizes:
-                parts = schema.empty_table(), pyarrow.ipc.open_stream(spool.read(size)).read_all()
+                table = pyarrow.ipc.open_stream(spool.read(size)).read_all()
+                for name in mixed.intersection(table.column_names):
+                    text = _as_text(table[name].to_pylist(), name, options)
+                    table = table.drop_columns(name).append_column(name, text)
+                parts = schema.empty_table(), table
                 writer.write(pyarrow.concat_tables(parts, promote_options="permissive"))
