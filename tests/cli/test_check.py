@@ -66,7 +66,10 @@ def test_misspelt_labels(check, pair, is_slip):
     [
         ("1\tOslo\tB-ORG\tB-LOC\n2\tBank\tI-ORG\tO\n", "--tag-column 4 has LOC"),
         ("word,tag,inner\nOslo,B-ORG,B-LOC\nBank,I-ORG,O\n", "--tag-column inner has LOC"),
-        (jsonl({"tokens": ["Oslo"], "ner_tags": ["B-ORG"], "fine": ["B-CITY"]}), "'fine' has"),
+        (
+            jsonl({"tokens": ["Oslo"], "ner_tags": ["B-ORG"], "fine": ["B-CITY"]}),
+            "--tag-column fine has",
+        ),
     ],
 )
 def test_a_second_column_of_spans(check, content, advice):

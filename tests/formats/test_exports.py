@@ -205,7 +205,7 @@ def test_label_studios_newest_annotation_stands_wherever_it_is(records):
     ada, bo = ([{"start": a, "end": b, "labels": ["P"]}] for a, b in [(2, 5), (11, 13)])
     rows = [
         row | {"annotation_id": 12, "updated_at": "2026-03", "was_cancelled": True},
-        row | {"ner": ada},
+        row | {"spans": ada},
         row | {"ner": bo, "annotation_id": 11, "updated_at": "2026-01"},
         row | {"id": 2, "annotation_id": None},
     ]

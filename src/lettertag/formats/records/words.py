@@ -39,7 +39,7 @@ def words_key(source: Source, fields: Fields) -> str | None:
 
 
 def _part(words: list[Any], choice: str | int | None, usual: tuple[str, ...]) -> list[Any]:
-    """Of words that are objects. Their entities come before spaCy's `tag`, a part of speech."""
+    """One field of each of the words, which are objects."""
     key = next(iter(names.find_keys(words[0], choice, usual)), None)
     return [word.get(key) if isinstance(word, dict) else None for word in words]
 

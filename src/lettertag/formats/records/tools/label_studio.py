@@ -157,7 +157,9 @@ class ShortExport(_Export):
 
     @staticmethod
     def recognises(fields: Fields) -> bool:
-        return "annotation_id" in fields and "id" in fields and "spans" not in fields
+        spans = fields.get("spans")
+        is_tagged = isinstance(spans, list) and not any(map(_is_region, spans))
+        return "annotation_id" in fields and "id" in fields and not is_tagged
 
     def read_labels(self, entry: Entry) -> None:
         fields, choice = entry.record.fields, self.options.tag_column

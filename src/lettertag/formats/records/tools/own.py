@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain
 from typing import Annotated
 
 import msgspec
@@ -46,8 +46,8 @@ class Own(Tool):
         if not _has_words(entry.record.fields):
             return
         text, given = entry.text, msgspec.convert(entry.record.fields["sentences"], list[_Words])
-        edges = [0, *(edge for s in given for pair in s.offsets for edge in pair), len(text)]
-        if any(a > b for a, b in pairwise(edges)) or any(
+        edges = [0, *chain(*(pair for s in given for pair in s.offsets)), len(text)]
+        if edges != sorted(edges) or any(
             s.words != [text[a:b] for a, b in s.offsets] or len(s.tags) not in (0, len(s.words))
             for s in given
         ):
