@@ -268,3 +268,11 @@ def test_doccanos_own_field_decides_until_we_tag_its_export(records):
     assert spans(read(records(*rows))) == [[("Ada", "P")], [], [("Bo", "X")]]
     imported = {"tokens": ["Ada", "met", "Bo"], "tags": ["O"] * 3, "answer": "reject"}
     assert spans(read(records(row | imported | theirs))) == [[("Ada", "P")]]
+
+
+@pytest.mark.parametrize("own", [{}, {"spans": [{"start": 0, "end": 3, "label": "P"}]}])
+def test_prodigys_answer_is_not_taken_for_one_to_our_spans(records, cli, tmp_path, own):
+    task = {"text": "Ada Lovelace left London.", "_input_hash": 1, "_view_id": "ner_manual"}
+    cli("tag", records(task | own | {"answer": "accept"}), "-o", tmp_path / "out.jsonl")
+    (document,) = read(tmp_path / "out.jsonl")
+    assert document.annotation.author == "model"

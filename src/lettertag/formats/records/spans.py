@@ -199,7 +199,7 @@ class SpanParser:
         if not (places and 1 <= len(words) <= 2):
             return [Marked.unreadable(item, self._line)]
         mark = self._quoted(*words) if len(words) == 2 else Marked((), words[0].strip(), self._line)
-        return [mark._replace(fragments=tuple(places), quote=self._if_in_text(mark.quote))]
+        return [mark._replace(fragments=tuple(places), quote=self._if_in_text(mark.quote, places))]
 
     def _of_object(self, item: dict[str, Any], label: str | None) -> list[Marked]:
         keys = span_keys(tuple(item), self._stated)
@@ -232,7 +232,7 @@ class SpanParser:
         if not places:
             return [Marked((), name, self._line, quote) for name in labels]
         if keys.is_loose:  # Rasa's value is what the span means.
-            quote = None if keys.label == "entity" else self._if_in_text(quote)
+            quote = None if keys.label == "entity" else self._if_in_text(quote, places)
         score = float(score) if type(score := get("score")) is float else None
         rule = rule if (rule := get("rule")) in _RULES else None
         marks = [Marked(tuple(places), name, self._line, quote, score, rule) for name in labels]
@@ -261,7 +261,9 @@ class SpanParser:
     def _has(self, words: str) -> bool:
         return words in self._text and bool(places_of(self._text, words))
 
-    def _if_in_text(self, quote: str | None) -> str | None:
+    def _if_in_text(self, quote: str | None, places: list[Stretch]) -> str | None:
+        if quote == self._text[slice(*places[0])]:  # A long text need not be searched.
+            return quote
         is_there = quote and (quote in self._text or squeezed(quote) in squeezed(self._text))
         return quote if is_there else None
 

@@ -27,14 +27,22 @@ def _is_binary(fields: Fields) -> bool:
     return any(isinstance(span, dict) and span.keys() & {"answer", "rank"} for span in spans)
 
 
+def _is_tagged(fields: Fields) -> bool:
+    """Whether `tag` has since put its spans, or moved the annotator's, behind the answer."""
+    last = next((k for k in reversed(fields) if k in ("answer", "spans", "original_spans")), None)
+    if last == "spans" and fields.get("_view_id") and not _is_binary(fields):
+        spans = fields["spans"] if isinstance(fields["spans"], list) else []
+        return any(isinstance(s, dict) and "score" in s and "token_start" not in s for s in spans)
+    return last == "original_spans"
+
+
 class Prodigy(Tool):
     name, signs, content_keys = "prodigy", ("answer", "inputhash"), ("tokens",)
 
     @staticmethod
     def recognises(fields: Fields) -> bool:
-        return "_input_hash" in fields or (
-            "answer" in fields and _answer(fields) in ("accept", *_REFUSALS)
-        )
+        is_task = "_input_hash" in fields or _answer(fields) in ("accept", *_REFUSALS)
+        return is_task and not _is_tagged(fields)
 
     def read_labels(self, entry: Entry) -> None:
         fields = entry.record.fields
