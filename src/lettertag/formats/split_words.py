@@ -98,7 +98,7 @@ class TagReader:
         return spelt
 
     def annotation(self, sentences: list[Sentence], author: Author) -> WordTags | None:
-        """Moves the tags, as the file has them, out of these sentences."""
+        """Takes the tags as the file has them. The sentences go on showing only plain ones."""
         all_tags, checked = [], self._checked
         for sentence in sentences:
             if not self._known.issuperset(tags := sentence.tags):
@@ -106,11 +106,11 @@ class TagReader:
                     if tag not in checked:
                         checked[tag] = self._check(tag, sentence)
                         self._known.add(tag)
-            sentence.tags = []
             if self._respelt:
                 tags = [checked[tag] for tag in tags]
             if self.filter.is_active and self.kind == "spans":
                 tags = relabelled_span_tags(tags, self.filter)
+            sentence.tags = tags if self.kind == "plain" else []
             all_tags.append(tags)
         if not any(all_tags):
             return None

@@ -30,8 +30,9 @@ def _default_split() -> Split:
 class _SpanList(list[Span]):
     """Notices changes, so that the document's annotation can follow them."""
 
-    is_changed = False
-    taken_from: Annotation | None = None
+    __slots__ = ("is_changed", "taken_from")
+    is_changed: bool
+    taken_from: Annotation | None
 
 
 def _noticing(change: Callable[..., Any]) -> Callable[..., Any]:
@@ -162,7 +163,7 @@ class Document:
         """
         if self._spans is None:
             spans = _SpanList(self._outer_spans())
-            spans.taken_from, self._spans = self._annotation, spans
+            spans.is_changed, spans.taken_from, self._spans = False, self._annotation, spans
         return self._spans
 
     @spans.setter
@@ -204,7 +205,9 @@ class Document:
         annotation = self._annotation if self._spans is None else self.annotation
         if self._sentences is None:
             words = self._words if isinstance(self._words, list) else self.words
-            if isinstance(annotation, WordTags):
+            if isinstance(annotation, WordTags) and words and words[0].tags is annotation.tags[0]:
+                sentences = words  # Plain tags that came with these words, and need no respelling.
+            elif isinstance(annotation, WordTags):
                 sentences, is_plain = [], annotation.kind == "plain"
                 for s, tags in zip(words, annotation.tags):  # noqa: B905  Being strict is slow.
                     if is_plain:
@@ -240,7 +243,9 @@ class Document:
 
     def _outer_spans(self) -> list[Span]:
         annotation = self._annotation
-        if isinstance(annotation, WordTags) and annotation.kind == "spans":
+        if annotation is None or annotation.kind == "plain":
+            return []
+        if isinstance(annotation, WordTags):
             return list(spans_in(self.text, self.words, annotation.tags))
         return annotation.outer if isinstance(annotation, TextSpans) else []
 
