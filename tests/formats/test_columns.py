@@ -31,6 +31,7 @@ def spans(documents):
         "token label\n" + CLEAN.replace("\t", " "),
         gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN.replace("\t", ";"),
+        CLEAN.replace("\n\n", "\n\tO\n"),
         re.sub(r"(.+)\t(.+)", r"\2 \1", CLEAN),
         re.sub(r"\S+", r'"\g<0>"', CLEAN),
     ],

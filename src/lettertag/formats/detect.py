@@ -32,7 +32,7 @@ def detect_format(source: Source) -> str:
     sample = Sample(source)
     is_columns = sample.looks_like_columns(suffix)
     header = find_header(source, is_table=suffix == ".csv" or (suffix == ".tsv" and not is_columns))
-    if header and not (sample.has_markers and header.delimiter == "\t"):
+    if header and not (sample.has_markers and header.line and header.delimiter == "\t"):
         return "tsv" if header.delimiter == "\t" or suffix == ".tsv" else "csv"
     if is_columns and not (suffix == ".csv" and "-DOCSTART-," in source.head):
         return "conllu" if sample.is_conllu else "conll"

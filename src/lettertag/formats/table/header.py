@@ -221,8 +221,9 @@ def _implied_header(source: Source, lines: list[str], is_table: bool) -> Header 
     """Rows of a word and a span tag, or a sentence and its tags, need no header."""
     if any(" O" in line or "O " in line for line in lines) and (header := _of_sentences(lines)):
         return header
-    # Unquoted cells between tabs are CoNLL columns.
-    for delimiter in (",;" + "\t" * lines[0].endswith('"')) if lines else "":
+    # Unquoted cells between tabs are CoNLL columns, unless empty words stand for empty lines.
+    has_empty_words = "\tO" in lines and "" not in source.head_lines[:-1]
+    for delimiter in (",;" + "\t" * (has_empty_words or lines[0].endswith('"'))) if lines else "":
         header = _of_words(lines, delimiter)
         if header and header.line:
             header = header._replace(line=source.head_lines.index(lines[0]) + 1)
