@@ -55,6 +55,13 @@ _POSTS = [
 ]
 
 
+class _DirectRoute(APIRoute):
+    """For endpoints from a request to a response, which need none of FastAPI's conversions."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        return self.endpoint
+
+
 def _page_files() -> dict[str, Response]:
     return {
         f"/{file.name.removesuffix('index.html')}": Response(
@@ -113,12 +120,15 @@ def create_app(
         for (path, summary, job), body in zip(_POSTS, bodies, strict=True):
             answer = {"application/json": {"schema": tagged if path == "/tag" else {}}}
             request = {"required": True, "content": {"application/json": {"schema": body}}}
-            app.post(
+            app.router.add_api_route(
                 prefix + path or "/",
+                endpoint(job),
+                methods=["POST"],
+                route_class_override=_DirectRoute,
                 summary=summary,
                 responses={200: {"content": answer}, **_REFUSALS},
                 openapi_extra={"requestBody": request, "parameters": parameters},
-            )(endpoint(job))
+            )
         app.get(f"{prefix}/health", responses=_REFUSALS, openapi_extra={"parameters": parameters})(
             health
         )
