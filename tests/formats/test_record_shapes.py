@@ -283,6 +283,16 @@ def test_inclusive_ends_lose_no_letter(dumped, text, triples, found):
     assert "--ends exclusive" in said(corpus)
 
 
+@pytest.mark.parametrize(
+    ("before", "name", "after"),
+    [("나는 ", "서울", "에 갔다"), ("Det är ", "Lund", "s hamn"), ("אני גר ב", "חיפה", " היום")],
+)
+def test_spans_that_leave_out_an_affix_are_read_as_they_are(dumped, before, name, after):
+    label = [[len(before), len(before + name), "LOC"]]
+    corpus = dumped([{"text": before + name + after, "label": label}] * 20)
+    assert (spans(corpus), said(corpus)) == ([(name, "LOC")] * 20, "")
+
+
 def test_a_transformers_own_tokens_and_pieces(dumped):
     record = {"tokens": ["[CLS]", "Os", "##lo", "is", "far"], "labels": [-100, 1, -100, -100, 0]}
     (document,) = dumped([record], labels=["O", "B-LOC"])

@@ -1,6 +1,7 @@
 """Finding from a file's first spans whether they count words, and include their end."""
 
 from collections.abc import Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from lettertag.formats.offsets import units
@@ -77,7 +78,12 @@ def _of_characters(examples: list[Example]) -> tuple[Counting, int]:
     short = _read_as(examples, in_words=False, includes_end=False)
     long = _read_as(examples, in_words=False, includes_end=True)
     n_short, n_long = _n_faults(short), _n_faults(long)
-    fewest = 1 if any(mark and mark.quote for _, mark in long) else _FEWEST_CUT
+    is_quoted = any(mark and mark.quote for _, mark in long)
+    ends = [(text, mark.fragments[-1][1]) for text, mark in short if mark]
+    cuts = [(text, end) for text, end in ends if text[end : end + 1].isalnum()]
+    if cuts and not is_quoted and all(starmap(units.may_be_before_suffix, cuts)):
+        return Counting(), len(short) - len(ends)
+    fewest = 1 if is_quoted else _FEWEST_CUT
     includes_end = n_short >= max(fewest, 3 * n_long) or (
         n_long <= n_short and not _n_closed(short) and _n_closed(long) >= _ENOUGH_ENDS
     )

@@ -211,9 +211,11 @@ class OffsetReader:
         for fragments, _, line, quote, *_ in marks:
             if quote is None:
                 start, end = fragments[0]
-                if is_inside_word(text, start):
+                if is_inside_word(text, start) and not units.may_be_after_prefix(text, start):
                     self._count("late", file, line, f"{text[start:end]!r} starts inside a word")
-                elif is_inside_word(text, end) and not is_inside_word(text, end + 1):
+                elif is_inside_word(text, end) and not (
+                    is_inside_word(text, end + 1) or units.may_be_before_suffix(text, end)
+                ):
                     problem = f"{text[start:end]!r} ends one letter before its word does"
                     self._count("early", file, line, problem)
 

@@ -14,6 +14,8 @@ from lettertag.text.spans import RuleKind, Stretch
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 # Korean has spaces, but none between a name and its particle.
 _IN_WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}\p{{Hangul}}]]{{2}}")
+_SUFFIX = regex.compile(r"s\b|\p{Hangul}")
+_AFTER_PREFIX = regex.compile(r"[\p{Hebrew}\p{Arabic}]")
 _CHARACTER_UNITS: tuple[OffsetUnit, ...] = ("code-points", "utf-16", "graphemes", "crlf-as-one")
 
 
@@ -112,6 +114,16 @@ def from_unit(text: str, marks: Sequence[Marked], unit: OffsetUnit) -> Placed:
 
 def is_inside_word(text: str, at: int) -> bool:
     return at > 0 and _IN_WORD.match(text, at - 1) is not None
+
+
+def may_be_before_suffix(text: str, end: int) -> bool:
+    """People leave a genitive s or a Korean particle out of a span on purpose."""
+    return _SUFFIX.match(text, end) is not None
+
+
+def may_be_after_prefix(text: str, start: int) -> bool:
+    """Hebrew and Arabic join a preposition to the name that follows it."""
+    return _AFTER_PREFIX.match(text, start) is not None
 
 
 def is_ragged(text: str, mark: Marked) -> bool:
