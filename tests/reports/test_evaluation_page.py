@@ -76,6 +76,8 @@ def test_every_count_lists_that_many_errors(opened):
 def test_on_a_phone_a_chosen_list_is_in_sight_from_its_start(opened):
     tab = opened(scored(*["a/B-A/O b/B-B/O"] * 100))
     tab.set_viewport_size({"width": 340, "height": 700})
+    # A list that has just been shown is held at its start for a moment.
+    tab.evaluate("Promise.all(document.getAnimations().map(animation => animation.finished))")
     tab.locator("li").nth(50).scroll_into_view_if_needed()
     expect(tab.locator("#errors h2")).not_to_be_in_viewport()
     tab.locator("#labels").get_by_text("A", exact=True).click()
