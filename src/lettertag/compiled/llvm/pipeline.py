@@ -5,6 +5,7 @@ each caller. Here a kernel is optimised once, as a whole. Should Numba rename th
 replaced, it only does its usual work again.
 """
 
+import gc
 from functools import cache
 from types import FunctionType
 from typing import Any
@@ -55,6 +56,15 @@ class _KernelCompiler(compiler.Compiler):  # type: ignore[misc]
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), name)
         self.state.library.enable_object_caching()
         return super().define_pipelines()
+
+    def compile_extra(self, function: FunctionType) -> Any:
+        was_collecting = gc.isenabled()
+        gc.disable()  # It would search the compiler's many objects again and again.
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 def as_kernel(function: FunctionType) -> Any:
