@@ -8,6 +8,7 @@ import torch
 
 import lettertag
 from lettertag import Document, LettertagError
+from lettertag.crf.moves import Lattice
 from lettertag.nn.encoders import ENCODERS
 from lettertag.runtime.decoding.decoder import Network, Sentences
 from lettertag.training import run as training_run
@@ -200,3 +201,12 @@ def test_a_faulty_encoder_is_refused_before_training(
     with pytest.raises(LettertagError, match=message):
         train_small(tmp_path / "m", settings={"encoder": f"{path}:GatedCnn"})
     assert not (tmp_path / "m.checkpoint").exists()
+
+
+@pytest.mark.parametrize(("n_labels", "is_linear"), [(12, False), (13, True)])
+def test_many_labels_get_transitions_that_decode_in_linear_time(
+    train_small, tmp_path, n_labels, is_linear
+):
+    data = [([f"w{n}", f"w{n - 1}"], [f"B-L{n}", f"B-L{n // 2}"]) for n in range(n_labels)] * 4
+    transitions = train_small(tmp_path / "m", data).model.tables.transitions
+    assert is_linear != bool(len(Lattice(transitions).moves().full_rows))

@@ -22,7 +22,7 @@ from lettertag.text.words import WordSplitter
 
 _CACHED_CHUNKS = 200_000
 _LONGEST_CACHED = 40
-_FEW_CHARS = 200_000  # Plain Python scans so many before Numba would have loaded.
+_FEW_CHARS = 70_000  # Plain Python scans so many before Numba would have loaded.
 _NO_PIECES = np.frombuffer(b"", np.intc)
 
 
