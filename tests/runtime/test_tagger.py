@@ -171,6 +171,12 @@ def test_a_column_with_empty_cells_is_tagged_and_a_table_refused(model, dtype):
             tagger.tag_many(whole)
 
 
+@pytest.mark.parametrize("bad", [12, "a" * 10_000_001], ids=["number", "too long"])
+def test_a_bad_item_is_named_by_its_place(model, bad):
+    with pytest.raises(LettertagError, match="Item 2, counting from 0"):
+        list(lettertag.load(model).tag_many(["a", None, bad]))
+
+
 def test_tag_many_is_lazy(model):
     endless = lettertag.load(model, threads=2).tag_many(itertools.repeat(SENTENCE))
     assert next(endless).text == SENTENCE

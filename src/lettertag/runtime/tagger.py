@@ -4,7 +4,7 @@ import os
 import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import accumulate, chain, compress, pairwise
+from itertools import accumulate, chain, compress, pairwise, starmap
 
 import numpy as np
 import xxhash
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from lettertag.compiled import interpreted
 from lettertag.cores import available_threads
 from lettertag.errors import LettertagError
+from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.runtime import batching
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoding.decoder import Decoder, Network, Sentences
@@ -35,6 +36,7 @@ from lettertag.text.tokenizer import Tokenizer
 _CHARS_A_WORD = 4  # A low guess, so that a group of raw texts is seldom more than one block.
 _TRIAL = "Warmups in Zoëville~\n\n" * 2
 _MISSING = {"None", "nan", "np.float64(nan)", "np.float32(nan)", "<NA>", "NaT"}
+"""What pandas and NumPy put in an empty cell. Their spellings spare importing pandas."""
 
 
 class Tagger:
@@ -93,7 +95,7 @@ class Tagger:
                 f"tag_many takes texts, not a {type(texts).__name__}. "
                 'Give one column of a table, as in tag_many(table["text"]).'
             )
-        documents = (_as_document("" if _is_missing(text) else text) for text in texts)
+        documents = starmap(_as_item, enumerate(texts))
         groups = batching.grouped(documents, _estimate_words, self._decoder.block_words)
         return chain.from_iterable(batching.ordered_map(self._tag_documents, groups, self._threads))
 
@@ -235,9 +237,17 @@ def _estimate_words(document: Document) -> int:
     return len(document.text) // _CHARS_A_WORD
 
 
-def _is_missing(value: object) -> bool:
-    """None, or what pandas puts in an empty cell: NaN, NA or NaT."""
-    return not isinstance(value, str | Document) and repr(value) in _MISSING
+def _as_item(number: int, text: str | Document) -> Document:
+    """One of many, so a missing value passes as empty, and an error says which it is."""
+    if not isinstance(text, str | Document) and repr(text) in _MISSING:
+        return Document("")
+    try:
+        document = _as_document(text)
+        if len(document.text) > MAX_DOCUMENT_CHARS and not document.presplit:
+            raise LettertagError(f"The text {TOO_LONG}")
+    except LettertagError as error:
+        raise LettertagError(f"Item {number}, counting from 0: {error}") from error
+    return document
 
 
 def _count_words(sentence: Sequence[str]) -> int:
