@@ -25,17 +25,24 @@ def bounds_of(lengths: Array) -> Array:
     return bounds
 
 
-def grouped(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
-    """Consecutive items, in lists whose sizes stay within `limit` unless one alone exceeds it."""
+def grouped(
+    items: Iterable[T], size: Callable[[T], int], limit: int, threads: int = 1
+) -> Iterator[list[T]]:
+    """Consecutive items, in lists whose sizes stay within `limit` unless one alone exceeds it.
+
+    The first list of each of several threads has another size. Threads that start in step stay so,
+    and then all want the interpreter at the same moments.
+    """
+    shares = (0.5 + 0.5 * thread / (threads - 1) for thread in range(threads - 1))
     group: list[T] = []
-    total = 0
+    room = limit * next(shares, 1)
     for item in items:
         weight = size(item) + 1  # Empty items take room too.
-        if group and total + weight > limit:
+        if group and weight > room:
             yield group
-            group, total = [], 0
+            group, room = [], limit * next(shares, 1)
         group.append(item)
-        total += weight
+        room -= weight
     if group:
         yield group
 

@@ -96,7 +96,9 @@ class Tagger:
                 'Give one column of a table, as in tag_many(table["text"]).'
             )
         documents = starmap(_as_item, enumerate(texts))
-        groups = batching.grouped(documents, _estimate_words, self._decoder.block_words)
+        groups = batching.grouped(
+            documents, _estimate_words, self._decoder.block_words, self._threads
+        )
         return chain.from_iterable(batching.ordered_map(self._tag_documents, groups, self._threads))
 
     def tag_afresh(self, documents: Iterable[Document]) -> Iterator[Document]:
@@ -108,7 +110,7 @@ class Tagger:
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """One list of tags for each list of words. Each sentence is a document of its own."""
-        groups = batching.grouped(sentences, _count_words, self._decoder.block_words)
+        groups = batching.grouped(sentences, _count_words, self._decoder.block_words, self._threads)
         return list(
             chain.from_iterable(batching.ordered_map(self._tag_sentences, groups, self._threads))
         )

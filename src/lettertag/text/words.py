@@ -1,6 +1,7 @@
 """Splitting a chunk, the text between two spaces, into words."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import regex
 
@@ -70,7 +71,9 @@ def _pattern(conventions: Conventions) -> str:
 class WordSplitter:
     def __init__(self, conventions: Conventions) -> None:
         self._conventions = conventions
-        self._match = regex.compile(_pattern(conventions), regex.V1 | regex.DOTALL).match
+        pattern = regex.compile(_pattern(conventions), regex.V1 | regex.DOTALL)
+        # Giving up the interpreter's lock for each short match would keep threads waiting.
+        self._match = partial(pattern.match, concurrent=False)
         self._fused = {pair.replace(" ", ""): pair.index(" ") for pair in conventions.fused}
         self._longest_entry = max([conventions.longest_hashed, *map(len, conventions.lexicon)])
 
@@ -106,7 +109,7 @@ class WordSplitter:
         if form in self._fused:
             return [self._fused[form]]
         if "'" not in form:
-            measure = form[0].isdigit() and _NUMBER_AND_REST.fullmatch(form)
+            measure = form[0].isdigit() and _NUMBER_AND_REST.fullmatch(form, concurrent=False)
             return [measure.end(1)] if measure and measure[2] in conventions.units else []
         head = form.index("'") + 1
         cuts = [head] if form[:head] in conventions.proclitics else []
