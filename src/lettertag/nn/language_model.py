@@ -1,6 +1,7 @@
 """Language modelling as a side task (after Rei, 2017). It costs nothing at tagging time."""
 
-import torch
+from typing import Any
+
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -8,6 +9,13 @@ from lettertag.nn.layers import Linear, linear, steady_rows, take_rows
 
 _HEAD_WIDTH = 96
 _SCALE = 0.3
+
+
+def _scores(head: Any, states: Tensor, words: Tensor) -> Tensor:
+    """head(states) · words. The last layer is applied to the words, which are fewer and wider."""
+    first, activation, last = head
+    keys = linear(words, _SCALE * last.weight.T, None)
+    return linear(activation(first(states)), keys, words @ (_SCALE * last.bias))
 
 
 class LanguageModel(nn.Module):
@@ -24,7 +32,7 @@ class LanguageModel(nn.Module):
 
     def next_scores(self, ahead: Tensor, words: Tensor) -> Tensor:
         """For the forward direction's states, how likely each of the encoded words is next."""
-        return linear(_SCALE * self.ahead(ahead), words, None)
+        return _scores(self.ahead, ahead, words)
 
     def forward(self, states: Tensor, words: Tensor, word_ids: Tensor, pairs: Tensor) -> Tensor:
         """The summed cross-entropy.
@@ -36,11 +44,14 @@ class LanguageModel(nn.Module):
             pairs: The positions that have a next word in their sentence.
         """
         ahead, back = states.chunk(2, dim=1)
-        guesses = torch.cat(
-            [self.ahead(take_rows(ahead, pairs)), self.back(take_rows(back, pairs + 1))]
-        )
         # Spare rows of zeros keep the product to a few shapes. They are never the answer.
         choices = functional.pad(words, (0, 0, 0, steady_rows(len(words)) - len(words)))
-        answers = torch.cat([word_ids[pairs + 1], word_ids[pairs]])
-        scores = linear(_SCALE * guesses, choices, None).float()
-        return functional.cross_entropy(scores, answers, reduction="sum")
+        guesses = [
+            (_scores(self.ahead, take_rows(ahead, pairs), choices), word_ids[pairs + 1]),
+            (_scores(self.back, take_rows(back, pairs + 1), choices), word_ids[pairs]),
+        ]
+        first, second = (
+            functional.cross_entropy(scores.float(), answers, reduction="sum")
+            for scores, answers in guesses
+        )
+        return first + second
