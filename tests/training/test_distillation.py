@@ -47,6 +47,20 @@ def test_each_word_gets_its_own_labels_in_any_batch(encoder, device):
     np.testing.assert_allclose(model.label(documents, quiet), alone, atol=0.02)
 
 
+def test_a_teacher_reads_as_much_of_a_document_as_it_has_positions_for(encoder):
+    model, quiet = (
+        teacher.Teacher(str(encoder), torch.device("cpu"), ["a", "b"]),
+        Progress(quiet=True),
+    )
+
+    def first_word_before(n_sentences, last):
+        sentences = [["Oslo"] * 10] * n_sentences + [[last] * 10]
+        return model.label([Document.from_words(sentences)], quiet)[:10].tobytes()
+
+    assert first_word_before(45, "a") != first_word_before(45, "b")
+    assert first_word_before(52, "a") == first_word_before(52, "b")
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_the_seed_decides_the_teacher(encoder, example, device):
     documents, quiet = list(lettertag.read(example))[:60], Progress(quiet=True)

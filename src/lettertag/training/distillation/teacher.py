@@ -21,8 +21,7 @@ from lettertag.training.optimizers import warm_up_then_decay
 from lettertag.training.progress import Progress
 from lettertag.training.vectors.pieces import from_pretrained, using_transformers
 
-_WINDOW_PIECES = 126
-_BATCH_WINDOWS = 8
+_BATCH_PIECES = 1024
 _RATE = 6e-5
 _FEWEST_STEPS, _MOST_EPOCHS = 300, 20
 
@@ -42,7 +41,7 @@ class Teacher:
     """
 
     def __init__(self, name: str, device: torch.device, new_tags: list[str] | None = None) -> None:
-        # A GPU's fused attention gives other gradients each time, and our windows are short.
+        # A GPU's fused attention gives other gradients each time.
         options: dict[str, Any] = {"attn_implementation": "eager"} if device.type == "cuda" else {}
         if new_tags:
             options |= {"id2label": dict(enumerate(new_tags)), "ignore_mismatched_sizes": True}
@@ -50,9 +49,14 @@ class Teacher:
         self._model = from_pretrained(
             "AutoModelForTokenClassification", name, dtype=torch.float32, **options
         ).to(device)
-        self._device = device
+        self._device, self.window = device, self._longest_window()
         self.tags = [tag for _, tag in sorted(self._model.config.id2label.items())]
         self.megabytes = 4 * sum(parameter.numel() for parameter in self._model.parameters()) / 1e6
+
+    def _longest_window(self) -> int:
+        """As many pieces as it has positions for, within a batch. RoBERTa leaves two unused."""
+        positions = getattr(self._model.config, "max_position_embeddings", _BATCH_PIECES + 2) - 2
+        return int(min(positions, self._tokenizer.model_max_length, _BATCH_PIECES)) // 8 * 8
 
     def _windows(self, documents: list[Document]) -> Iterator[_Window]:
         """Whole sentences of one document, as far as they fit."""
@@ -66,15 +70,13 @@ class Teacher:
         frame = splitter.encode("a")
         n_opening = frame.special_tokens_mask.index(0)
         closing = frame.ids[len(frame.ids) - frame.special_tokens_mask[::-1].index(0) :]
-        start = 0
+        start, room = 0, self.window - n_opening - len(closing)
         for document in documents:
             parts = chain.from_iterable(
-                grouped(
-                    map(pieces_of.__getitem__, s.spellings), lambda p: len(p) - 1, _WINDOW_PIECES
-                )
+                grouped(map(pieces_of.__getitem__, s.spellings), lambda p: len(p) - 1, room)
                 for s in document.sentences
             )
-            for run in grouped(parts, lambda part: sum(map(len, part)) - 1, _WINDOW_PIECES):
+            for run in grouped(parts, lambda part: sum(map(len, part)) - 1, room):
                 pieces, firsts = frame.ids[:n_opening], []
                 for word in chain.from_iterable(run):
                     firsts.append(len(pieces))
@@ -86,7 +88,7 @@ class Teacher:
         """Of about as many pieces each, and in few shapes."""
         batches: list[list[_Window]] = []
         for length, run in groupby(sorted(windows, key=_padded_length), _padded_length):
-            batches += grouped(run, lambda _: 0, _BATCH_WINDOWS * 128 // length)
+            batches += grouped(run, lambda _: 0, _BATCH_PIECES // length)
         return batches
 
     def _scores(self, batch: list[_Window]) -> tuple[Tensor, Array]:
