@@ -66,6 +66,45 @@ def test_a_language_adds_its_vectors_without_upsetting_the_network(
     assert len(wider.tag(text).spans) == 2
 
 
+@pytest.mark.parametrize("changes", [{}, {"own_vectors": True}, {"hidden_width": 120}])
+def test_a_wider_network_starts_with_the_built_in_ones_answers(example, tmp_path, changes):
+    still = QUICK | {"learning_rate": 0, "int8": False, "context": False}
+    plain = train(example, tmp_path / "plain", settings=still)
+    wider = train(example, tmp_path / "wider", settings=still | changes, recipe="accurate")
+    assert wider.model.training["started_from"] == "en-ner's vectors and network"
+    assert wider.model.architecture.projection_width > plain.model.architecture.projection_width
+    assert wider.model.training["history"][0]["dev"] == plain.model.training["history"][0]["dev"]
+    text = "Barack Obama flew from Nairobi to see Zorblax of the Harbour Bank."
+    ours, theirs = (tagger.tag(text).spans for tagger in (wider, plain))
+    assert [s.text for s in ours] == [s.text for s in theirs] != []
+    assert [s.score for s in ours] == pytest.approx([s.score for s in theirs], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("text", "lang", "expected"),
+    [
+        ("It is not clear that she was in Oslo with the others .", None, "english"),
+        ("Het is niet zeker dat ze met de anderen in Oslo was .", None, "many"),
+        ("It is not clear that she was in Oslo with the others .", "nl", "many"),
+    ],
+)
+def test_the_best_vectors_suit_the_language_and_are_named(
+    tmp_path, encoder, monkeypatch, capfd, text, lang, expected
+):
+    english, many = (str(shutil.copytree(encoder, tmp_path / n)) for n in ("english", "many"))
+    for name, value in {
+        "_BEST_FOR_ENGLISH": [english],
+        "MULTILINGUAL": many,
+        "_XLM_R": many,
+    }.items():
+        monkeypatch.setattr(f"lettertag.training.vectors.sources.{name}", value)
+    data = [(text.split(), ["B-LOC" if word == "Oslo" else "O" for word in text.split()])] * 20
+    record = train(data, tmp_path / "m", vectors="best", lang=lang).model.training
+    assert f"word pieces of {tmp_path / expected}." in capfd.readouterr().err
+    assert record["vectors"].endswith(f", {expected}")
+    assert record["started_from"] == "en-ner's vectors and network"
+
+
 def test_a_new_label_joins_those_of_the_built_in_model(tmp_path, capfd, device):
     options = {"settings": {"epochs": 4, "table_words": 100}, "device": device}
     tagger = train(dish_sentences(DISHES), tmp_path / "m", from_model="en-ner", **options)

@@ -23,7 +23,7 @@ from lettertag.scoring.significance import p_value
 from lettertag.training.data.split import labelled_documents
 from lettertag.training.plan import choose_device
 from lettertag.training.recipe import parse_settings, resolve
-from lettertag.training.vectors.sources import vector_sources
+from lettertag.training.vectors.sources import BEST, best_sources, vector_sources
 from lettertag.workers import follow_parent
 
 log = logging.getLogger(__name__)
@@ -173,11 +173,14 @@ def compare(
     if len({trial.recipe.stopping.metric for trial in trials}) > 1:
         raise LettertagError("The recipes use different metrics. Choose one with --set metric=.")
     device = choose_device(device)
+    documents, sources = labelled_documents(train, "training"), vector_sources(vectors) or []
+    if BEST in sources:  # By their names, so that no recipe starts from a built-in model.
+        sources = [source for source in sources if source != BEST] + best_sources(documents)
     data = Data(
-        labelled_documents(train, "training"),
+        documents,
         None if dev is None else labelled_documents(dev, "dev"),
         labelled_documents(test, "test"),
-        vector_sources(vectors) or [],
+        sources,
     )
     for trial in run_trials(trials, data, jobs, device):
         n_done = sum(other.is_done for other in trials)

@@ -45,7 +45,7 @@ Vectors = Annotated[
     list[str] | None,
     Option(
         help="A GloVe, word2vec or fastText file, a spaCy model folder, a Hugging Face "
-        "encoder, or none. Repeat it to use several."
+        "encoder, best (fetched from its hub) or none. Repeat it to use several."
     ),
 ]
 Train = Annotated[Path, Argument(metavar="TRAIN", help="Labelled data in any format.")]

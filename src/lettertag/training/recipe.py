@@ -34,6 +34,7 @@ class Words(_Part, frozen=True):
     """Which words and characters the network knows, and their vectors."""
 
     word_width: Size = 64
+    own_vectors: bool = False
     fine_tune: bool = False
     standardise_vectors: bool = True
     unseen_vectors: bool = True

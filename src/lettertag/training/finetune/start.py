@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from lettertag.errors import LettertagError
+from lettertag.runtime.config import Architecture
 from lettertag.runtime.model import Model
 from lettertag.runtime.words.vectors import WordVectors
 from lettertag.text.document import kind_of
@@ -15,7 +16,14 @@ from lettertag.training.data.split import Split
 from lettertag.training.finetune import format_1_words
 from lettertag.training.progress import Progress
 from lettertag.training.recipe import Recipe
-from lettertag.training.vectors.sources import MULTILINGUAL, PathLike, public_name, version_of
+from lettertag.training.vectors.sources import (
+    BEST,
+    MULTILINGUAL,
+    PathLike,
+    best_sources,
+    public_name,
+    version_of,
+)
 from lettertag.training.vectors.vocabulary import Inherited, coverage, public_words
 
 log = logging.getLogger(__name__)
@@ -100,6 +108,16 @@ def _recorded(base: Model, keys: Iterable[str]) -> dict[str, Any]:
     return {key: base.training["recipe"][key] for key in keys if key in base.training["recipe"]}
 
 
+def _can_hold(architecture: Architecture, base: Model) -> bool:
+    """Whether it is the base's, or only wider."""
+    old = base.architecture
+    return architecture == replace(
+        old,
+        projection_width=max(old.projection_width, architecture.projection_width),
+        hidden_width=max(old.hidden_width, architecture.hidden_width),
+    )
+
+
 def start_from_model(
     model: PathLike, split: Split, recipe: Recipe, sources: list[str] | None
 ) -> Start:
@@ -137,6 +155,12 @@ def start_afresh(
 
     What that knows of names, capitals and digits helps in other languages and scripts too.
     """
+    if sources and BEST in sources:
+        recommended = best_sources(split.train, recommended)
+        progress.say(
+            f"The best vectors for this text are the word pieces of {', '.join(recommended)}."
+        )
+        sources = [source for source in sources if source != BEST] or None
     if sources is not None or not recipe.starting.built_in_start:
         if sources is None and not recommended:
             progress.say("This recipe has no vectors of its own. Expect better with --vectors.")
@@ -158,8 +182,8 @@ def start_afresh(
             f"--lang CODE adds those of {MULTILINGUAL}, which do better"
         )
     if recommended:
-        advice = f"Those of {recommended[0]} are added"
-    start = Start(recipe, recommended, base, takes_network=recipe.architecture == base.architecture)
+        advice = f"Those of {', '.join(recommended)} are added"
+    start = Start(recipe, recommended, base, takes_network=_can_hold(recipe.architecture, base))
     progress.say(
         f"Starting from {start.record()['started_from']}. The vectors are English, and cover "
         f"{covered:.0%} of the words. {advice}; --vectors none starts from nothing."

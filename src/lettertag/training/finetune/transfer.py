@@ -6,16 +6,19 @@ import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from lettertag.arrays import Array
 from lettertag.errors import LettertagError
 from lettertag.runtime import folder as files
+from lettertag.runtime.config import Architecture
 from lettertag.runtime.decoding.decoder import Decoder, Sentences
 from lettertag.runtime.model import Model
-from lettertag.runtime.words.pieces import PieceVectors
 from lettertag.runtime.words.spelling import Alphabet
 from lettertag.training.data.examples import TARGET, WORD, Examples
+from lettertag.training.finetune.widening import widened
 from lettertag.training.network import TrainableNetwork
+from lettertag.training.vectors.learned import is_trained_on
 
 _CHARS = "word_encoder.char_embedding.weight"
 _PROJECTION = "word_encoder.projection.1.weight"
@@ -55,6 +58,10 @@ def _state_mixtures(base: Model, examples: Examples, keeps_labels: bool) -> tupl
     return mixtures, shifts
 
 
+def _widths(architecture: Architecture) -> tuple[int, int]:
+    return architecture.projection_width, architecture.hidden_width
+
+
 def take_weights(
     network: TrainableNetwork, base: Model, examples: Examples, *, keeps_labels: bool
 ) -> None:
@@ -70,13 +77,18 @@ def take_weights(
             weights[_CHARS] = weights[_CHARS][rows]
         if added := network.embeddings.width - base.vectors.width:  # They start with no say.
             # Further vectors follow the base's, but a new table of learned words comes first.
-            is_in_front = isinstance(base.vectors.tables[0], PieceVectors)
-            at = 0 if is_in_front else base.vectors.width
-            before, after = weights[_PROJECTION].tensor_split([at], dim=1)
-            weights[_PROJECTION] = torch.hstack([before, after.new_zeros(len(after), added), after])
+            first = network.embeddings.first
+            is_new = first.requires_grad and not is_trained_on(
+                base.vectors.tables[0], network.recipe
+            )
+            at = first.shape[1] if is_new else 0
+            own, chars = weights[_PROJECTION].tensor_split([base.vectors.width], dim=1)
+            weights[_PROJECTION] = torch.hstack([functional.pad(own, (at, added - at)), chars])
         weights[f"{output}.weight"] = mixtures @ weights[f"{output}.weight"]
         weights[f"{output}.bias"] = mixtures @ weights[f"{output}.bias"] + shifts
         weights["crf.weight"] = with_edge @ weights["crf.weight"] @ with_edge.T
+        if _widths(network.recipe.architecture) != _widths(base.architecture):
+            weights = widened(weights, network.state_dict())
         network.load_state_dict(weights, strict=False)  # Side tasks may come and go.
     except (KeyError, IndexError, RuntimeError) as error:
         raise LettertagError(f"The weights of {base.folder} do not fit: {error}") from error

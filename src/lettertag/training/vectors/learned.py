@@ -7,14 +7,23 @@ import math
 from collections import Counter
 from dataclasses import replace
 from itertools import compress
+from typing import TypeGuard
 
 import numpy as np
 
 from lettertag.arrays import Array
+from lettertag.runtime.tables import VectorTable
 from lettertag.runtime.words.vectors import UNKNOWN_ROW, WordIndex, WordVectors
 from lettertag.training.recipe import Recipe
 
 SENTENCE_EDGES = ["<s>", "</s>"]
+
+
+def is_trained_on(first: VectorTable, recipe: Recipe) -> TypeGuard[WordVectors]:
+    """Whether learned rows belong in this table, rather than in a new one in front of it."""
+    return isinstance(first, WordVectors) and bool(
+        recipe.words.fine_tune or first.rows.learned.any()
+    )
 
 
 def words_to_learn(

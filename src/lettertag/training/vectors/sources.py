@@ -2,33 +2,43 @@
 
 import os
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
 import xxhash
 
 from lettertag.errors import LettertagError
 from lettertag.hub import is_hub_id
+from lettertag.text.document import Document
+from lettertag.text.languages import languages_of
 from lettertag.training.vectors.files import Pretrained, read_vectors
 from lettertag.training.vectors.pieces import read_pieces
 
 PathLike = str | os.PathLike[str]
 VectorSources = PathLike | Sequence[PathLike] | None
 MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
+BEST = "best"
+_XLM_R = "FacebookAI/xlm-roberta-base"
+_BEST_FOR_ENGLISH = [
+    "google-bert/bert-base-cased",
+    "google-bert/bert-base-uncased",
+    "FacebookAI/roberta-base",
+]
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{2,8})*", re.IGNORECASE)
 # Multilingual BERT has no pieces for the scripts of these, or never read them.
 _ONLY_IN_XLM_R = "am as eo gd ha km ku lo om or ps sa sd si so ug xh yi".split()
 
 
 def vector_sources(vectors: VectorSources) -> list[str] | None:
-    """The files, folders and hub ids to read. None if the user left the choice to us."""
+    """The files, folders and hub ids to read, or BEST. None if the user left the choice to us."""
     given = [vectors] if isinstance(vectors, str | os.PathLike) else list(vectors or [])
-    sources = [os.fspath(source) for source in given if str(source).lower() != "none"]
+    names = (os.fspath(source) for source in given if str(source).lower() != "none")
+    sources = [BEST if name.lower() == BEST else name for name in names]
     for source in sources:
-        if not Path(source).exists() and not is_hub_id(source):
+        if source != BEST and not Path(source).exists() and not is_hub_id(source):
             raise LettertagError(
                 f"There are no vectors at {source}. Give a GloVe, word2vec or fastText file, a "
-                f"spaCy model folder, a Hugging Face encoder such as {MULTILINGUAL}, or none."
+                f"spaCy model folder, a Hugging Face encoder such as {MULTILINGUAL}, best or none."
             )
     return list(dict.fromkeys(sources)) if given else None
 
@@ -41,7 +51,14 @@ def language_sources(lang: str | None) -> list[str]:
         raise LettertagError(f"--lang takes a code such as de or pt-BR, not {lang!r}.")
     if (language := code[1].lower()) in ("en", "eng"):
         return []
-    return ["FacebookAI/xlm-roberta-base" if language in _ONLY_IN_XLM_R else MULTILINGUAL]
+    return [_XLM_R if language in _ONLY_IN_XLM_R else MULTILINGUAL]
+
+
+def best_sources(documents: Iterable[Document], recommended: Sequence[str] = ()) -> list[str]:
+    """What BEST stands for: in the language that has `recommended`, or else in the text's own."""
+    if not recommended and languages_of(documents) == ["English"]:
+        return _BEST_FOR_ENGLISH
+    return list(dict.fromkeys([*(recommended or [MULTILINGUAL]), _XLM_R]))
 
 
 def read_source(source: str, limit: int, wanted: Container[str]) -> Pretrained:

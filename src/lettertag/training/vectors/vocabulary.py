@@ -101,8 +101,8 @@ def _with_learned_words(
 ) -> Vocabulary:
     """Give training words rows of their own in the first table, which is made if need be."""
     tables = vocabulary.vectors.tables
-    if tables and isinstance(tables[0], WordVectors):
-        old, others = tables[0], tables[1:]
+    if tables and learned.is_trained_on(first := tables[0], recipe):
+        old, others = first, tables[1:]
     else:
         nothing = quantise(np.zeros((1, recipe.words.word_width), np.float32), 8)
         old, others = WordVectors(WordIndex.build([]), nothing), tables
@@ -167,6 +167,7 @@ def choose_vocabulary(
         )
     n_extra = sum(source.n_extra for source in read) + (base.n_extra if base else 0)
     vocabulary = Vocabulary(vectors, common, n_extra, [], None)
-    if recipe.words.fine_tune or not vectors.tables or vectors.tables[0].rows.learned.any():
+    is_asked = recipe.words.fine_tune or recipe.words.own_vectors
+    if is_asked or not vectors.tables or vectors.tables[0].rows.learned.any():
         return _with_learned_words(vocabulary, shown, seen, recipe, seed)
     return vocabulary
