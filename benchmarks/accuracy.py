@@ -2,67 +2,50 @@
 
 import argparse
 import json
-import random
 from functools import partial
 from pathlib import Path
 
 import entries
 import measuring
 import peers
-from entries import BERT, DUTCH, LG, SPANISH, Entry
+from entries import BERT, DUTCH, GLOVE, LG, SPANISH, XLM_R, Entry
 
 import lettertag
 from lettertag.scoring.calibration import calibration_error
-from lettertag.training.vectors.sources import MULTILINGUAL
+from lettertag.training.vectors.sources import BEST, MULTILINGUAL
 
+ENGLISH, OF_ANY_LANGUAGE = [LG, BERT, GLOVE], [MULTILINGUAL, XLM_R, LG]
 ENTRIES = [
-    Entry("conll2003-en", "accurate", [LG, BERT], (91.64,), seeds=3),
-    Entry("conll2002-es", "accurate", [SPANISH, MULTILINGUAL], (86.68,)),
-    Entry("conll2002-nl", "accurate", [DUTCH, MULTILINGUAL], (87.81,)),
-    Entry("conll2000", "accurate", [LG, BERT], (95.29,)),
-    Entry("fce", "accurate metric=f0.5:i", [LG, BERT], (41.88,)),
-    Entry("bc2gm", "accurate", [LG, BERT], (87.99,)),
-    Entry("jnlpba", "accurate", [LG, BERT], (72.70,)),
-    Entry("genia-pos", "accurate", [LG, BERT], (98.60,)),
+    Entry("conll2003-en", "accurate", ENGLISH, (91.64,), seeds=3),
+    Entry("conll2003-en", "accurate", [BEST], (91.64,), seeds=3),
+    Entry("conll2002-es", "accurate", [SPANISH, *OF_ANY_LANGUAGE], (86.68,), seeds=3),
+    Entry("conll2002-nl", "accurate", [DUTCH, *OF_ANY_LANGUAGE], (87.81,), seeds=3),
+    Entry("conll2000", "accurate", ENGLISH, (95.29,), seeds=3),
+    Entry("fce", "accurate metric=f0.5:i", ENGLISH, (41.88,), seeds=3),
+    Entry("bc2gm", "accurate", ENGLISH, (87.99,)),
+    Entry("jnlpba", "accurate", ENGLISH, (72.70,)),
+    Entry("genia-pos", "accurate", ENGLISH, (98.60,)),
+    Entry("bc5cdr", "accurate", ENGLISH, (None,)),
 ]
-TEACHERS = {
-    "conll2003-en": "FacebookAI/roberta-base",
-    "jnlpba": "distilbert/distilbert-base-uncased",
-}
-_RAW_PARAGRAPHS = 2400
+DISTILLED = Entry("conll2003-en", "distilled", ENGLISH)
+_RAW_TEXTS = ("bench-en-bbc", "bench-en-reuters21578")
 
 
-def distil(corpus: str, options: argparse.Namespace) -> None:
-    """Newswire gets some Wikipedia as raw text.
-
-    There is no raw biomedical text here, so a tenth of JNLPBA keeps its labels, half of it serves
-    as raw text, and a model without a teacher is trained on the same tenth.
-    """
-    data = entries.load_data(Entry(corpus, "", [LG, BERT]), options)
-    folder, shared = options.runs / corpus, {"vectors": data.vectors, "threads": options.jobs}
-    labelled, untaught = data.train, None
-    if corpus == "conll2003-en":
-        file = options.corpora / "raw-en/wikipedia.txt.gz"
-        paragraphs = list(lettertag.read(file, documents="line", ignore_labels=True))
-        raw = random.Random(0).sample(paragraphs, _RAW_PARAGRAPHS)
-    else:
-        labelled, raw = data.train[::10], data.train[1::2]
-        if not (alone := folder / "untaught").exists():
-            lettertag.train(
-                labelled, data.dev, output=alone, recipe="accurate", resume=True, **shared
-            )
-        untaught = lettertag.evaluate(data.test, lettertag.load(alone).tag_many(data.test)).f1
+def distil(options: argparse.Namespace, record: Path) -> None:
+    data = entries.load_data(DISTILLED, options)
     result = lettertag.distill(
-        labelled,
+        data.train,
         data.dev,
-        teacher=TEACHERS[corpus],
-        output=folder / "distilled",
-        texts=[raw],
+        teacher=options.teacher,
+        output=record.with_suffix(""),
+        texts=[options.corpora / f"raw-text/{name}.txt.gz" for name in _RAW_TEXTS],
         test=data.test,
+        vectors=data.vectors,
+        threads=options.jobs,
+        device=options.device,
         resume=True,
-        **shared,
     )
-    (folder / "distilled.json").write_text(json.dumps([result.teacher, result.student, untaught]))
+    record.write_text(json.dumps([options.teacher, result.teacher, result.student]))
 
 
 def speed_and_calibration(model: Path, corpus: str, options: argparse.Namespace) -> list[str]:
@@ -82,12 +65,13 @@ def speed_and_calibration(model: Path, corpus: str, options: argparse.Namespace)
 
 
 def main() -> None:
-    options = entries.parse_options(__doc__, "accuracy")
+    parser = entries.make_parser(__doc__, "accuracy")
+    parser.add_argument("--teacher", default="FacebookAI/roberta-base")
+    options = parser.parse_args()
     entries.run_chosen(ENTRIES, options)
-    for corpus in TEACHERS:
-        is_done = (options.runs / corpus / "distilled.json").exists()
-        if not is_done and entries.is_chosen(Entry(corpus, "distilled", []), options):
-            distil(corpus, options)
+    record = options.runs / DISTILLED.corpus / "distilled.json"
+    if not record.exists() and entries.is_chosen(DISTILLED, options):
+        distil(options, record)
     if options.no_table:
         return
     measuring.use_one_thread()
@@ -97,16 +81,12 @@ def main() -> None:
         measured = speed_and_calibration(done[0].model, entry.corpus, options) if done else []
         rows.append(entries.row_of(entry, options) + measured)
     measuring.print_table(["Corpus", "Recipe", "Vectors", "n", "Dev", "Test", "Paper", *more], rows)
-    rows = []
-    for corpus, name in TEACHERS.items():
-        if (record := options.runs / corpus / "distilled.json").exists():
-            *pair, untaught = json.loads(record.read_text())
-            teacher, student = ([f"{100 * score:.2f}", f"{size:.0f}"] for score, size, _ in pair)
-            measured = speed_and_calibration(record.with_suffix(""), corpus, options)
-            rows += [[corpus, name, *teacher], [corpus, "its student", *student, *measured]]
-            if untaught is not None:
-                rows.append([corpus, "without a teacher", f"{100 * untaught:.2f}"])
-    measuring.print_table(["Corpus", "Model", "Test F1", "MB", *more], rows)
+    if record.exists():
+        name, *pair = json.loads(record.read_text())
+        teacher, student = ([f"{100 * score:.2f}", f"{size:.0f}"] for score, size, _ in pair)
+        measured = speed_and_calibration(record.with_suffix(""), DISTILLED.corpus, options)
+        rows = [[name, *teacher], ["its student", *student, *measured]]
+        measuring.print_table(["Model", "Test F1", "MB", *more], rows)
 
 
 if __name__ == "__main__":

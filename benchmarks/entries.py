@@ -14,30 +14,34 @@ from typing import NamedTuple
 import lettertag
 from lettertag.analysis.comparison import plan_trials, run_trials, summarise
 from lettertag.analysis.trials import Data, Trial
+from lettertag.training.vectors.sources import BEST
 
 LG, SPANISH, DUTCH = "en_core_web_lg", "es_core_news_md", "nl_core_news_md"
-BERT = "google-bert/bert-base-uncased"
+BERT, XLM_R = "google-bert/bert-base-uncased", "FacebookAI/xlm-roberta-base"
+GLOVE = "glove.6B.100d"
 
 
 class Entry(NamedTuple):
     corpus: str
     recipe: str
     vectors: list[str]
-    """spaCy models by name, and Hugging Face encoders by id."""
+    """spaCy models by name, Hugging Face encoders by id, GLOVE or BEST."""
     published: tuple[float | None, ...] = ()
     seeds: int = 1
 
 
-def parse_options(description: str, runs: str) -> argparse.Namespace:
+def make_parser(description: str, runs: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--spacy", type=Path, required=True, help="holds spaCy's model folders")
+    parser.add_argument("--glove", type=Path, help=f"the file {GLOVE}.txt")
+    parser.add_argument("--seeds", type=int, help="run no more seeds than this")
     parser.add_argument("--only", default="", help="run what matches 'corpus recipe vectors'")
     parser.add_argument("--jobs", type=int, help="cores to use")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--runs", type=Path, default=Path("runs", runs))
     parser.add_argument("--no-table", action="store_true")
-    return parser.parse_args()
+    return parser
 
 
 def read_split(corpus: Path, split: str) -> list[lettertag.Document]:
@@ -48,7 +52,8 @@ def load_data(entry: Entry, options: argparse.Namespace) -> Data:
     train, dev, test = (
         read_split(options.corpora / entry.corpus, split) for split in ("train", "dev", "test")
     )
-    vectors = [name if "/" in name else str(options.spacy / name) for name in entry.vectors]
+    places = {BEST: BEST, GLOVE: options.glove}
+    vectors = [str(v if "/" in v else places.get(v, options.spacy / v)) for v in entry.vectors]
     return Data(train, dev or None, test, vectors)
 
 
@@ -66,7 +71,8 @@ def done_trials(entry: Entry, runs: Path) -> list[Trial]:
 
 def is_chosen(entry: Entry, options: argparse.Namespace) -> bool:
     matches = re.search(options.only, f"{entry.corpus} {entry.recipe} {vector_names(entry)}")
-    return bool(matches) and (options.corpora / entry.corpus).is_dir()
+    has_vectors = options.glove or GLOVE not in entry.vectors
+    return bool(matches and has_vectors) and (options.corpora / entry.corpus).is_dir()
 
 
 def run_chosen(entries: list[Entry], options: argparse.Namespace) -> None:
@@ -74,7 +80,9 @@ def run_chosen(entries: list[Entry], options: argparse.Namespace) -> None:
     chosen = (entry for entry in entries if is_chosen(entry, options))
     for _, group in groupby(chosen, lambda entry: (entry.corpus, entry.vectors)):
         alike = list(group)
-        trials = [trial for entry in alike for trial in trials_of(entry, options.runs)]
+        trials = [
+            trial for entry in alike for trial in trials_of(entry, options.runs)[: options.seeds]
+        ]
         list(run_trials(trials, load_data(alike[0], options), options.jobs, options.device))
 
 

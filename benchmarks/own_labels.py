@@ -90,7 +90,7 @@ def measure(learn: Callable, corpus: Path, size: int | None) -> list[float]:
 
 
 def main() -> None:
-    options, rows = entries.parse_options(__doc__, "own-labels"), []
+    options, rows = entries.make_parser(__doc__, "own-labels").parse_args(), []
     options.runs.mkdir(parents=True, exist_ok=True)
     names = ["lettertag", "CRFsuite", "spaCy", "BERT"]
     for corpus, size, learners in cases(options):

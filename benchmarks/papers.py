@@ -2,7 +2,7 @@
 
 import entries
 import measuring
-from entries import DUTCH, LG, SPANISH, Entry
+from entries import DUTCH, GLOVE, LG, SPANISH, Entry
 
 from lettertag.analysis.comparison import summarise
 from lettertag.reports.plots import plot_curves
@@ -27,6 +27,7 @@ ENCODER_ENTRIES = [
     for encoder, published in XIN_WITHOUT_VECTORS.items()
 ]
 ENTRIES = [
+    Entry("conll2003-en", f"xin-intnet5 {EVERY_WORD}", [GLOVE], (91.64, None), seeds=2),
     Entry("conll2003-en", f"xin-intnet5 {EVERY_WORD}", [LG], (91.64, None)),
     Entry("conll2003-en", f"xin-intnet5 {EVERY_WORD}", [], (85.34, None)),
     Entry("conll2003-en", f"xin-none {EVERY_WORD}", [], (77.51, None)),
@@ -53,7 +54,7 @@ ENTRIES = [
 
 
 def main() -> None:
-    options = entries.parse_options(__doc__, "papers")
+    options = entries.make_parser(__doc__, "papers").parse_args()
     entries.run_chosen(ENTRIES, options)
     if options.no_table:
         return
