@@ -9,6 +9,7 @@ import torch
 from lettertag.compiled import interpreted
 from lettertag.crf import Chain
 from lettertag.crf.moves import Lattice, bioes_legality
+from lettertag.crf.targets import Targets
 from lettertag.nn.crf import Crf
 from lettertag.training.data.states import bioes_states
 
@@ -120,7 +121,7 @@ def test_the_loss_for_soft_labels_is_the_cross_entropy_over_all_paths(problem):
     )
     ours, theirs = (
         [loss.float(), *torch.autograd.grad(loss, [given, crf.weight])]
-        for loss in (crf(given, taught, BOUNDS), expected)
+        for loss in (crf(given, Targets(taught, np.ones(len(taught), bool)), BOUNDS), expected)
     )
     torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=1e-4)
 

@@ -20,7 +20,7 @@ from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.in_memory import Data as Source
 from lettertag.scoring import Scores
 from lettertag.scoring.significance import p_value
-from lettertag.training.data.split import labelled_documents
+from lettertag.training.data.files import labelled_documents
 from lettertag.training.plan import choose_device
 from lettertag.training.recipe import parse_settings, resolve
 from lettertag.training.vectors.sources import BEST, best_sources, vector_sources

@@ -1,6 +1,7 @@
+from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from lettertag.cli import options
 from lettertag.formats import Corpus, ReadOptions
@@ -13,9 +14,9 @@ from lettertag.training.recipe import parse_settings
 def run(
     reading: ReadOptions,
     rules: dict[str, Any],
-    data: options.Train,
+    data: Annotated[list[Path], Argument(metavar="TRAIN...", help="Labelled files.")],
     output: options.ModelFolder,
-    dev: options.Dev = None,
+    dev: list[Path] | None = None,
     recipe: options.Recipe = "fast",
     settings: options.Settings = None,
     vectors: options.Vectors = None,
@@ -25,6 +26,8 @@ def run(
     from_model: Annotated[
         str | None, Option("--from", help="Go on from this model, keeping its other labels.")
     ] = None,
+    separate_labels: bool = False,
+    partial: bool = False,
     seed: int = 0,
     threads: options.Threads = None,
     device: options.Device = "cpu",
@@ -34,14 +37,16 @@ def run(
 ) -> None:
     """Train a model."""
     train(
-        Corpus(data, reading),
-        Corpus(dev, reading) if dev else None,
+        [Corpus(path, reading) for path in data],
+        [Corpus(path, reading) for path in dev] if dev else None,
         output=output,
         recipe=recipe,
         settings=parse_settings(settings or ()),
         vectors=vectors,
         lang=lang,
         from_model=from_model,
+        separate_labels=separate_labels,
+        partial=partial,
         seed=seed,
         threads=threads,
         device=device,

@@ -9,28 +9,28 @@ from torch import Tensor, nn
 from lettertag.arrays import Array
 from lettertag.crf import Chain
 from lettertag.crf.moves import FEWEST_LINEAR_LABELS, between_spans, exits_and_entries
+from lettertag.crf.targets import Targets, aim
 
 
 class _CrossEntropy(torch.autograd.Function):
     @staticmethod
     def forward(
-        context: Any, scores: Tensor, transitions: Tensor, target: Array, bounds: Array
+        context: Any, scores: Tensor, transitions: Tensor, target: Array | Targets, bounds: Array
     ) -> Tensor:
         emitted, moves = scores.cpu().contiguous().numpy(), transitions.cpu().numpy()
-        total, d_scores, d_moves = Chain(moves).posterior(emitted, bounds, count=True)
-        legal = np.isfinite(moves)
-        if target.ndim == 1:
+        chain = Chain(moves)
+        total, d_scores, d_moves = chain.posterior(emitted, bounds, count=True)
+        if not isinstance(target, Targets):
             words = np.arange(len(target))
             route = np.insert(target, bounds, len(moves) - 1)  # The edge stands between sentences.
             d_scores[words, target] -= 1
             np.subtract.at(d_moves, (route[:-1], route[1:]), 1)
             total -= emitted[words, target].sum(dtype=float) + moves[route[:-1], route[1:]].sum()
         else:
-            teacher = Chain(np.where(legal, 0, -np.inf)).posterior(target, bounds, count=True)
-            d_scores -= teacher.marginals
-            d_moves -= teacher.transition_counts
-            total -= (teacher.marginals * emitted).sum(dtype=float)
-            total -= teacher.transition_counts[legal] @ moves[legal]
+            aimed = aim(chain, moves, emitted, target, bounds)
+            total -= aimed.log_partition
+            d_scores -= aimed.marginals
+            d_moves -= aimed.transition_counts
         context.gradients = [
             torch.from_numpy(d).to(scores, non_blocking=True) for d in (d_scores, d_moves)
         ]
@@ -70,12 +70,11 @@ class Crf(nn.Module):
             weight[self._between] = torch.where(is_same[:, None], between, sums)
         return weight.masked_fill(self.forbidden, -torch.inf)
 
-    def forward(self, scores: Tensor, target: Array, bounds: Array) -> Tensor:
-        """Σ over sentences of log Σ_y exp score(y) - Σ_y q(y) score(y). See `Chain`.
+    def forward(self, scores: Tensor, target: Array | Targets, bounds: Array) -> Tensor:
+        """Σ over sentences of log Σ_y exp score(y) - score(gold). See `Chain`.
 
         Args:
-            target: Each word's gold state, for a q that is sure. Or a teacher's log-probability
-                of each state at each word, for the q that they give over the legal sequences.
+            target: Each word's gold state. For `Targets`, `aim` gives the last term.
         """
         loss: Tensor = _CrossEntropy.apply(  # type: ignore[no-untyped-call]
             scores.float(), self.transitions(), target, bounds

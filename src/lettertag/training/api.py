@@ -21,6 +21,8 @@ def train(
     vectors: VectorSources = None,
     lang: str | None = None,
     from_model: PathLike | None = None,
+    separate_labels: bool = False,
+    partial: bool = False,
     patterns: Patterns | None = None,
     terms: Terms | None = None,
     match_case: bool = False,
@@ -39,6 +41,7 @@ def train(
 
     Args:
         data: A file, documents, (words, tags) or (text, spans) pairs, or a Hugging Face dataset.
+            A list of files is one corpus.
         dev: Chooses the best epoch. Without it, a tenth of `data` is held out.
         recipe: A recipe's name or a TOML file.
         settings: Changes to the recipe, such as `{"epochs": 10}`.
@@ -47,6 +50,9 @@ def train(
             "none" prevents that.
         lang: A language's code, for which to fetch the recommended vectors.
         from_model: A model to go on from. It keeps the labels that `data` does not use.
+        separate_labels: Each file or folder, of `dev` too, was labelled only for the labels that
+            it uses.
+        partial: Spans were missed, so a word outside the marked ones may still be in one.
         patterns, terms, match_case, detect, phone_regions: Rules, as for `load`. They are saved
             in the model as text, with those of `from_model`, and play no part in training.
         resume: Go on from the checkpoint of an interrupted run, if there is one.
@@ -62,6 +68,8 @@ def train(
         vectors=vectors,
         lang=lang,
         from_model=from_model,
+        separate_labels=separate_labels,
+        partial=partial,
         rules=Rules.of(
             patterns=patterns,
             terms=terms,

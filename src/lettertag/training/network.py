@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lettertag.arrays import Array
+from lettertag.crf.targets import Targets
 from lettertag.nn.context_encoder import ContextEncoder
 from lettertag.nn.crf import Crf
 from lettertag.nn.language_model import LanguageModel
@@ -37,7 +38,7 @@ class Batch(NamedTuple):
     """How many tokens each stands for."""
     tokens: Array
     """Each token's number among the encoded words, for sentences laid end to end."""
-    targets: Array
+    targets: Array | Targets
     lengths: Array
 
 
@@ -119,7 +120,7 @@ class TrainableNetwork(nn.Module):
         rows[masked | (rng.random(rows.shape) < regularisation.word_dropout)] = UNKNOWN_ROW
         hidden = masked[:, None] | (rng.random(chars.shape) < regularisation.char_masking)
         chars[hidden] = self.inputs.alphabet.masked_ids[chars[hidden]]
-        targets = self._examples.targets(flat[:, TARGET])
+        targets = self._examples.targets.for_crf(flat[:, TARGET])
         return Batch(chars, rows, uses, tokens, targets, np.array(list(map(len, sentences))))
 
     def forward(self, batch: Batch) -> Tensor:

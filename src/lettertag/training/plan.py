@@ -34,6 +34,7 @@ class Plan(NamedTuple):
     device: str
     progress: Progress
     rules: Rules
+    is_partial: bool
 
 
 def beside(output: Path, suffix: str) -> Path:
@@ -65,6 +66,8 @@ def make_plan(
     vectors: VectorSources = None,
     lang: str | None = None,
     from_model: PathLike | None = None,
+    separate_labels: bool = False,
+    partial: bool = False,
     rules: Rules | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -87,7 +90,9 @@ def make_plan(
     if checkpoint.exists() and not resume:
         raise LettertagError(f"{checkpoint} is of an unfinished run. Pass --resume, or delete it.")
     device = choose_device(device)
-    split = load_split(data, dev)
+    split = load_split(data, dev, separate_labels=separate_labels)
+    if partial and kind_of(split.train) == "plain":
+        raise LettertagError("--partial is for missed spans, and these are plain tags. Drop it.")
     if rules and kind_of(split.train) == "plain":
         raise NoSpansError
     if from_model is None:
@@ -99,5 +104,15 @@ def make_plan(
         discard_drafts(target)
     rules = (rules or Rules()) + (start.parent.rules if start.parent else Rules())
     return Plan(
-        split, start, target, overwrite, checkpoint, seed, n_threads, device, progress, rules
+        split,
+        start,
+        target,
+        overwrite,
+        checkpoint,
+        seed,
+        n_threads,
+        device,
+        progress,
+        rules,
+        partial,
     )

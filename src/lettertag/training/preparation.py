@@ -12,6 +12,7 @@ from lettertag.text.conventions import Conventions
 from lettertag.text.document import Document
 from lettertag.text.sentence import Sentence
 from lettertag.text.tokenizer import Tokenizer
+from lettertag.training.data.gaps import informative_sentences
 from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.split import Split, count_words
 from lettertag.training.finetune import rehearsal
@@ -82,7 +83,7 @@ def prepare_data(
     conventions = choose_conventions(split, start)
     tokenizer = Tokenizer(conventions)
     train = [doc.with_annotation(doc.annotation, tokenizer.split) for doc in split.train]
-    seen = _word_counts(s for doc in train for s in doc.labelled_sentences)
+    seen = _word_counts(s for doc in train for s in informative_sentences(doc))
     if teaching:
         seen += _word_counts(s for doc in teaching.raw for s in doc.sentences)
     data = PreparedData(

@@ -54,7 +54,9 @@ class Run:
             plan = plan._replace(threads=1)
         self._plan, self._teachers = plan, [teaching.teacher] if teaching else []
         more_states = start.parent.config.states if start.parent else []
-        self._examples = Examples(data.train, recipe, data.soft, more_states)
+        self._examples = Examples(
+            data.train, recipe, data.soft, more_states, is_partial=plan.is_partial
+        )
         self._scorer = DevScorer(data.dev, data.conventions, recipe.stopping.metric)
 
     def train(self) -> Trained:
@@ -74,6 +76,7 @@ class Run:
             "the soft labels' checksum": self._data.soft and self._data.soft.fingerprint(),
             "the encoder's checksum": self._recipe.encoder_code(),
             "seed": self._plan.seed,
+            "partial": self._plan.is_partial,
         }
         return data | self._plan.start.identity() | self._recipe.settings()
 

@@ -15,8 +15,10 @@ from lettertag.text import schemes
 from lettertag.text.document import Document, kind_of
 from lettertag.text.sentence import Sentence
 from lettertag.text.sentences import STOPS
+from lettertag.training.data.gaps import Gaps, gaps_in, informative_sentences
 from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.states import bioes_states
+from lettertag.training.data.target_table import TargetTable
 from lettertag.training.recipe import Recipe
 
 LONGEST_EXAMPLE = 300
@@ -35,7 +37,7 @@ def _pieces(sentence: Sentence, has_spans: bool) -> Iterator[slice]:
     """Cut between spans, unless a single span is too long."""
     start, tags = 0, sentence.tags
     while start < len(tags):
-        end = start + LONGEST_EXAMPLE
+        end = min(start + LONGEST_EXAMPLE, len(tags))
         if has_spans and end < len(tags):
             end = next((at for at in range(end, start, -1) if tags[at][0] != "I"), end)
         yield slice(start, end)
@@ -45,10 +47,11 @@ def _pieces(sentence: Sentence, has_spans: bool) -> Iterator[slice]:
 class Examples:
     """Each sentence is an array of shape (n_words, 2): the word's number and its target.
 
-    A target is a gold state, or from `len(states)` on a row of the soft labels.
+    `TargetTable` says what a target means.
 
     Args:
         more_states: To have besides those that the documents need.
+        is_partial: Whether spans may have been missed anywhere.
     """
 
     def __init__(
@@ -57,12 +60,13 @@ class Examples:
         recipe: Recipe,
         soft: SoftLabels | None = None,
         more_states: Sequence[str] = (),
+        *,
+        is_partial: bool = False,
     ) -> None:
         self._recipe = recipe
         self.has_spans = kind_of(documents) == "spans"
-        by_document = [document.labelled_sentences for document in documents]
+        by_document = list(map(informative_sentences, documents))
         sentences = list(chain.from_iterable(by_document))
-        unstopped = {id(s) for own in by_document for s in own[:-1] if not _has_stop(s)}
         self.counts = Counter(word for sentence in sentences for word in sentence.spellings)
         self.counts.update(chain.from_iterable(soft.sentences if soft else ()))
         self.words = [word for word, _ in self.counts.most_common()]
@@ -70,6 +74,8 @@ class Examples:
         if len(written) > MAX_DISTINCT_TAGS:
             raise LettertagError(f"The training data {TOO_MANY_TAGS}")
         as_bioes = self.has_spans and recipe.architecture.scheme == "bioes"
+        if self.has_spans and (is_partial or schemes.UNKNOWN in written):
+            written = written - {schemes.UNKNOWN} | {schemes.OUTSIDE}
         self.states = sorted({*written, *more_states})
         if as_bioes:
             tags = list({tag for sentence in sentences for tag in sentence.tags} | {*more_states})
@@ -86,36 +92,39 @@ class Examples:
         self.spellings = list(numbers)
         """The words, then their other cases."""
         word_ids = numbers.__getitem__
-        state_ids = dict(zip(self.states, count())).__getitem__
+        taught = soft.scores_of(self.states) if soft else None
+        self.targets = TargetTable(self.states, is_partial=is_partial, taught=taught)
         self.sentences: list[Array] = []
         self._run_ons: list[int] = []
         """The sentences that have no stop to divide them from the next of their document."""
         self._mentions: defaultdict[str, list[tuple[int, int, int]]] = defaultdict(list)
-        for sentence in sentences:
-            spellings = sentence.spellings
-            for piece in _pieces(sentence, self.has_spans):
-                words, tags = spellings[piece], (sentence.written_tags or sentence.tags)[piece]
-                if as_bioes:
-                    chunks = schemes.decode(sentence.tags[piece])
-                    tags = schemes.encode(chunks, len(words), "BIOES")
-                    for start, end, label in chunks:
-                        self._mentions[label].append((len(self.sentences), start, end))
-                columns = [list(map(word_ids, words)), list(map(state_ids, tags))]
-                self.sentences.append(np.array(columns).T)
-            if as_bioes and id(sentence) in unstopped:
-                self._run_ons.append(len(self.sentences) - 1)
-        self._scores = None
-        if soft:
-            sure = np.where(np.eye(len(self.states)), 0, -np.inf).astype(np.float16)
-            self._scores = np.vstack([sure, soft.scores_of(self.states)])
-            targets = count(len(sure))
-            for words in soft.sentences:
-                whole = np.array(list(zip(map(word_ids, words), targets, strict=False)))
-                self.sentences += np.array_split(whole, -(-len(whole) // LONGEST_EXAMPLE))
+        for document, own in zip(documents, by_document, strict=True):
+            for sentence, gaps in zip(
+                own, gaps_in(document, own, self.targets.labels), strict=True
+            ):
+                spellings = sentence.spellings
+                for piece in _pieces(sentence, self.has_spans):
+                    targets = self._column(sentence, piece, gaps.within(piece), as_bioes)
+                    words = list(map(word_ids, spellings[piece]))
+                    self.sentences.append(np.array([words, targets]).T)
+                if as_bioes and sentence is not own[-1] and not _has_stop(sentence):
+                    self._run_ons.append(len(self.sentences) - 1)
+        next_target = count(len(self.states))
+        for words_taught in soft.sentences if soft else ():
+            whole = np.array(list(zip(map(word_ids, words_taught), next_target, strict=False)))
+            self.sentences += np.array_split(whole, -(-len(whole) // LONGEST_EXAMPLE))
 
-    def targets(self, numbers: Array) -> Array:
-        """As the CRF's loss takes them."""
-        return numbers if self._scores is None else self._scores[numbers].astype(np.float32)
+    def _column(self, sentence: Sentence, piece: slice, gaps: Gaps, as_bioes: bool) -> list[int]:
+        """The targets of the example that is about to be added."""
+        if not as_bioes:
+            return self.targets.column_of_tags(
+                (sentence.written_tags or sentence.tags)[piece], gaps
+            )
+        chunks = schemes.decode(sentence.tags[piece])
+        for start, end, label in chunks:
+            if not any(gaps.open_edges((start, end, label))):
+                self._mentions[label].append((len(self.sentences), start, end))
+        return self.targets.column(chunks, piece.stop - piece.start, gaps)
 
     def batches(self, rng: np.random.Generator) -> list[list[Array]]:
         swapped = self._swap_mentions(rng)

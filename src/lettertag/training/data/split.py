@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,13 +10,21 @@ import numpy as np
 import xxhash
 
 from lettertag.errors import LettertagError
-from lettertag.formats.in_memory import Data, as_documents
+from lettertag.formats.in_memory import Data
 from lettertag.text.document import Document, kind_of
 from lettertag.text.joining import each_sentence
+from lettertag.training.data.files import (
+    labelled_documents,
+    labelled_files,
+    point_out_separate_labels,
+    sought_in,
+)
+from lettertag.training.data.gaps import informative_sentences
 
 log = logging.getLogger(__name__)
 _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT_WORDS = 50_000
+_LARGE_FILE_SHARE = 0.05
 
 
 class Split(NamedTuple):
@@ -35,39 +43,12 @@ def fingerprint(documents: Iterable[Document]) -> str:
     for document in documents:
         content = [(s.words, s.written_tags or s.tags) for s in document.sentences]
         digest.update(ascii(content).encode())
+        if (annotation := document.annotation) and annotation.complete_for is not None:
+            digest.update(ascii(sorted(annotation.complete_for)).encode())
     return digest.hexdigest()
 
 
-def labelled_documents(data: Data, role: str) -> list[Document]:
-    documents = list(as_documents(data, f"the {role} data"))
-    labelled = [doc for doc in documents if doc.is_labelled]
-    if not labelled:
-        name = next((doc.file for doc in documents), None)
-        raise LettertagError(
-            f"{name or f'The {role} data'} has no labelled words. Give a word and its tag on each "
-            "line, or name the file's format with --format."
-        )
-    if n_left_out := len(documents) - len(labelled):
-        log.warning("%d of the %s documents have no labels and are left out.", n_left_out, role)
-    if len({doc.kind for doc in labelled if doc.kind == "plain" or doc.spans}) > 1:
-        raise LettertagError(
-            f"Some of the {role} documents have spans and others plain tags. Check that all are "
-            "for the same task; Document.from_words takes the kind as an argument."
-        )
-    return labelled
-
-
-def _warn_of_what_is_not_learned(documents: list[Document]) -> None:
-    n_partial = sum(
-        sum(1 for s in doc.sentences if s.tags) - len(doc.labelled_sentences) for doc in documents
-    )
-    if n_partial and not any(doc.labelled_sentences for doc in documents):
-        raise LettertagError(
-            f"In {documents[0].file or 'the training data'}, every sentence has words whose label "
-            "is unknown. Training needs some sentences that are labelled throughout."
-        )
-    if n_partial:
-        log.warning("%d sentences have words whose label is unknown, and are left out.", n_partial)
+def _warn_of_nested_spans(documents: list[Document]) -> None:
     if n_nested := sum(len(doc.all_spans) - len(doc.spans) for doc in documents):
         log.warning(
             "%d spans lie within others and are not learned; --keep picks a layer.", n_nested
@@ -75,60 +56,95 @@ def _warn_of_what_is_not_learned(documents: list[Document]) -> None:
 
 
 def _count_tags(documents: Iterable[Document]) -> Counter[str]:
-    return Counter(chain.from_iterable(s.tags for doc in documents for s in doc.labelled_sentences))
+    return Counter(chain.from_iterable(s.tags for d in documents for s in informative_sentences(d)))
 
 
-def _choose(units: list[Document]) -> set[int]:
-    """About a tenth of the words. Units of the same text stay together, and no tag is used up."""
+def _choose(strata: list[list[Document]]) -> set[int]:
+    """About a tenth of each stratum's words, as the numbers of its units among them all.
+
+    Units of the same text stay together, and no tag is used up.
+    """
+    units = list(chain.from_iterable(strata))
+    stratum_of = [number for number, stratum in enumerate(strata) for _ in stratum]
     twins: dict[str, list[int]] = {}
     for number, unit in enumerate(units):
         twins.setdefault("".join(unit.text.casefold().split()), []).append(number)
-    groups, total = list(twins.values()), count_words(units)
-    wanted = min(_HELD_OUT_SHARE * total, _MOST_HELD_OUT_WORDS)
+    groups, totals = list(twins.values()), np.array(list(map(count_words, strata)))
+    wanted = totals * min(_HELD_OUT_SHARE, _MOST_HELD_OUT_WORDS / max(totals.sum(), 1))
     remaining = _count_tags(units)
     chosen: set[int] = set()
-    size = 0
+    sizes = np.zeros(len(strata))
     # Not the run's seed: runs that are compared must share their split.
-    for group in np.random.default_rng(0).permutation(len(groups)):
-        tags = _count_tags(units[number] for number in groups[group])
-        if size + tags.total() <= total / 2 and all(n < remaining[tag] for tag, n in tags.items()):
-            chosen.update(groups[group])
+    for group in map(groups.__getitem__, np.random.default_rng(0).permutation(len(groups))):
+        places = [stratum_of[number] for number in group]
+        if (sizes >= wanted)[places].all():
+            continue
+        counts = [_count_tags([units[number]]) for number in group]
+        added = np.bincount(places, [own.total() for own in counts], len(strata))
+        tags: Counter[str] = sum(counts, Counter())
+        if (sizes + added <= totals / 2).all() and all(n < remaining[t] for t, n in tags.items()):
+            chosen.update(group)
             remaining.subtract(tags)
-            if (size := size + tags.total()) >= wanted:
+            if ((sizes := sizes + added) >= wanted).all():
                 break
     return chosen
 
 
-def hold_out(whole: list[Document]) -> Split:
-    """Hold out whole documents; sentences only if one document is most of the data."""
-    unit, documents, chosen = "documents", whole, _choose(whole)
-    if count_words(documents[n] for n in chosen) < min(0.03 * count_words(documents), 10_000):
-        documents = [part for document in documents for part in each_sentence(document)]
-        unit, chosen = "sentences", _choose(documents)
+def _strata(files: Sequence[list[Document]]) -> list[list[Document]]:
+    """A large file is one. Small ones that were labelled for the same labels are one together."""
+    sizes = list(map(count_words, files))
+    strata: dict[object, list[Document]] = {}
+    for number, (documents, size) in enumerate(zip(files, sizes, strict=True)):
+        is_large = size >= _LARGE_FILE_SHARE * sum(sizes)
+        strata.setdefault(number if is_large else sought_in(documents), []).extend(documents)
+    return list(strata.values())
+
+
+def _has_few_documents(documents: list[Document]) -> bool:
+    held = (documents[number] for number in _choose([documents]))
+    return count_words(held) < min(0.03 * count_words(documents), 10_000)
+
+
+def hold_out(*files: list[Document]) -> Split:
+    """Hold out whole documents of each file; sentences only if one document is most of it."""
+    strata, kinds = _strata(files), set()
+    for number, stratum in enumerate(strata):
+        kinds.add("sentences" if (is_cut := _has_few_documents(stratum)) else "documents")
+        if is_cut:
+            strata[number] = [part for document in stratum for part in each_sentence(document)]
+    units, chosen = list(chain.from_iterable(strata)), _choose(strata)
     if not chosen:
         log.warning(
             "Too little data differs to hold some out: dev scores are of the training data."
         )
-        return Split(whole, whole)
+        return Split(whole := list(chain(*files)), whole)
     numbers = sorted(chosen)
-    return Split(
-        [document for number, document in enumerate(documents) if number not in chosen],
-        [documents[number] for number in numbers],
-        {"unit": unit, "held_out": numbers, "lines": [documents[n].line for n in numbers]},
-    )
+    dev = [units[number] for number in numbers]
+    record = {
+        "unit": " and ".join(sorted(kinds)),
+        "held_out": numbers,
+        "lines": [document.line for document in dev],
+    }
+    if len(files) > 1:
+        file_of = {document.file: n for n, documents in enumerate(files) for document in documents}
+        record["files"] = [file_of[document.file] if document.file else None for document in dev]
+    return Split([unit for number, unit in enumerate(units) if number not in chosen], dev, record)
 
 
-def load_split(train: Data, dev: Data | None) -> Split:
-    documents = labelled_documents(train, "training")
-    _warn_of_what_is_not_learned(documents)
-    if len(_count_tags(documents)) < 2:
+def load_split(train: Data, dev: Data | None, *, separate_labels: bool = False) -> Split:
+    files = labelled_files(train, "training", separate_labels=separate_labels)
+    documents = list(chain(*files))
+    point_out_separate_labels(files)
+    _warn_of_nested_spans(documents)
+    tags = _count_tags(documents)
+    if len(tags) < 2 or (kind_of(documents) == "spans" and not any(d.spans for d in documents)):
         raise LettertagError(
             f"{documents[0].file or 'The training data'} gives every word the same tag, so there "
             "is nothing to learn. Check the labels, or choose another column with --tag-column."
         )
     if dev is None:
-        return hold_out(documents)
-    split = Split(documents, labelled_documents(dev, "dev"))
+        return hold_out(*files)
+    split = Split(documents, labelled_documents(dev, "dev", separate_labels=separate_labels))
     if kind_of(split.train) != kind_of(split.dev) and any(
         tag != "O" for doc in split.dev for s in doc.sentences for tag in s.tags
     ):

@@ -14,7 +14,8 @@ from lettertag.hub import is_hub_id
 from lettertag.runtime.tagger import Tagger, load
 from lettertag.scoring import evaluate
 from lettertag.text.document import Document
-from lettertag.training.data.split import count_words, labelled_documents
+from lettertag.training.data.files import labelled_documents
+from lettertag.training.data.split import count_words
 from lettertag.training.plan import make_plan
 from lettertag.training.vectors.sources import PathLike
 
@@ -71,6 +72,8 @@ def distill(
         raise LettertagError(
             f"There is no teacher {name}. Give a folder, or an id such as FacebookAI/roberta-base."
         )
+    if options.get("separate_labels") or options.get("partial"):
+        raise LettertagError("A teacher needs complete labels. Use train, which does not.")
     if not any(options.get(key) for key in ("vectors", "lang", "from_model")):
         options["vectors"] = name
     options |= {"recipe": recipe, "seed": seed, "threads": threads, "device": device}

@@ -42,14 +42,14 @@ def _state_mixtures(base: Model, examples: Examples, keeps_labels: bool) -> tupl
         P(b | u), of shape (n_new, n_old), and the sum's constant part.
     """
     old, new = base.config.states, examples.states
-    gold = [s for s in examples.sentences if s[0, TARGET] < len(new)]
+    gold = [s for s in examples.sentences if not examples.targets.is_taught(s[:, TARGET]).any()]
     gold = gold[:: len(gold) // _MOST_SENTENCES + 1]
     words = [[examples.words[number] for number in sentence[:, WORD]] for sentence in gold]
     decoder = Decoder(base.config, base.network(int8=True))
     given = decoder.decode(Sentences.of(words), with_probabilities=False).states
     together = np.zeros((len(new), len(old)))
     together[:, np.bincount(given).argmax()] = 0.5  # For states that no word has.
-    np.add.at(together, (np.concatenate(gold)[:, TARGET], given), 1)
+    np.add.at(together, (examples.targets.as_marked(np.concatenate(gold)[:, TARGET]), given), 1)
     mixtures = together / together.sum(axis=1, keepdims=True)
     shifts = (mixtures * np.log((together + 1e-9) / (together.sum(axis=0) + 1))).sum(axis=1)
     for number, state in enumerate(new):
