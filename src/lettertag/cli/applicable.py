@@ -48,8 +48,9 @@ def to_texts(reading: ReadOptions, writing: WriteOptions, to: str | None) -> Non
 
 
 def to_output(writing: WriteOptions, to: str | None) -> None:
-    if writing.scheme != "BIO" and to not in _WITH_TAGS:
-        raise _refusal("scheme", "this output has no tag for each word. Give --to conll")
+    for name, is_given in (("scheme", writing.scheme != "BIO"), ("layers", writing.layers)):
+        if is_given and to not in _WITH_TAGS:
+            raise _refusal(name, "this output has no tag for each word. Give --to conll")
     if writing.names_columns and to not in (None, "jsonl", "csv", "tsv", "parquet"):
         raise LettertagError(f"{to} holds one text a record. Name one --text-column, or use jsonl.")
     if writing.label_studio_names and to != "label-studio":
@@ -61,6 +62,8 @@ def to_model(tagger: "Tagger", writing: WriteOptions | None = None) -> None:
         raise _refusal("min_score", "this model gives plain tags, which have no score")
     if not tagger.config.has_spans and writing and writing.scheme != "BIO":
         raise _refusal("scheme", "this model gives plain tags, not spans")
+    if not tagger.config.has_spans and writing and writing.layers:
+        raise _refusal("layers", "this model gives plain tags, not spans")
 
 
 def to_split_words(tagger: "Tagger") -> None:

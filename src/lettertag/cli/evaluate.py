@@ -40,6 +40,8 @@ def _report(scores: Scores, vocabulary: dict[str, Counts] | None) -> None:
     mistakes = find_mistakes(scores)
     low, high = scores.interval
     terminal.say(*_counts_table("label", scores.per_label), "")
+    if scores.per_layer:
+        terminal.say(*_counts_table("layer", scores.per_layer), "")
     if vocabulary:
         terminal.say(*_counts_table("vocabulary", vocabulary), "")
     golds, columns, counts = confusion_table(scores, mistakes)
@@ -61,7 +63,15 @@ def _report(scores: Scores, vocabulary: dict[str, Counts] | None) -> None:
 def _read_predictions(path: Path, reading: ReadOptions, column: str | None) -> Corpus:
     # The gold file's format and columns say nothing about this one's.
     unit = None if reading.offsets == "words" else reading.offsets
-    own = replace(reading, format=None, tag_column=column, part=None, ends=None, offsets=unit)
+    own = replace(
+        reading,
+        format=None,
+        tag_column=column,
+        more_tag_columns=(),
+        part=None,
+        ends=None,
+        offsets=unit,
+    )
     corpus = Corpus(path, own, quiet=True)
     if corpus.format == "label-studio" and column is None:
         return Corpus(path, replace(own, tag_column="predictions"), quiet=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import typer
 
 from lettertag.text.document import Document
-from lettertag.text.highlighting import colour_number, pieces, printable
+from lettertag.text.highlighting import colour_number, marked_up, printable
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 
@@ -31,16 +31,23 @@ class TellHandler(logging.Handler):
         tell(record.getMessage())
 
 
+def _colour(label: str) -> str:
+    return _COLOURS[colour_number(label, len(_COLOURS))]
+
+
+def _piece(text: str, label: str | None) -> str:
+    text = printable(text)
+    return text if label is None else typer.style(text, _colour(label), bold=True)
+
+
+def _brackets(label: str) -> tuple[str, str]:
+    return "[", f" {typer.style(printable(label), _colour(label), reverse=True)}]"
+
+
 def show_highlighted(document: Document, *, names_file: bool = False) -> None:
-    shown = [typer.style(printable(f"{document.file}: "), dim=True)] * names_file
-    for text, label in pieces(document):
-        if label is None:
-            shown.append(printable(text))
-        else:
-            colour = _COLOURS[colour_number(label, len(_COLOURS))]
-            name = typer.style(printable(label), fg=colour, reverse=True)
-            shown.append(f"[{typer.style(printable(text), fg=colour, bold=True)} {name}]")
-    typer.echo("".join(shown).rstrip("\n"))
+    file = typer.style(printable(f"{document.file}: "), dim=True) * names_file
+    shown = marked_up(document, _piece, _brackets)
+    typer.echo((file + shown).rstrip("\n"))
 
 
 def table(rows: Iterable[Sequence[object]]) -> list[str]:

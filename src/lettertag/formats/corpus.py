@@ -28,6 +28,8 @@ class Corpus:
         self._source = Source(path, options, self.notes)
         self.name, self._is_fresh = self._source.name, True
         self.format = format_name(options.format) if options.format else detect_format(self._source)
+        if options.more_tag_columns and self.format in ("label-studio", "bioc", "joined"):
+            raise LettertagError(f"In {self.format}, --tag-column takes one name. Give one.")
 
     @property
     def division(self) -> str:
@@ -53,6 +55,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> Corpus:
 
     The format is found from the file. The options are the fields of `ReadOptions`: `format`,
     `encoding`, `labels`, `word_column`, `tag_column`, `keep`, `drop`, `rename` and so on.
+    `tag_column=[2, 3]` reads layers of nested spans.
     """
     known = ReadOptions.__dataclass_fields__
     for name, value in options.items():
@@ -60,4 +63,6 @@ def read(path: str | os.PathLike[str], **options: Any) -> Corpus:
             raise LettertagError(f"read has no option {name!r}. Choose from: {', '.join(known)}.")
         if name in ("labels", "keep", "drop") and isinstance(value, str):
             options[name] = [label.strip() for label in value.split(",")]
+        if name == "tag_column" and isinstance(value, list | tuple | range):
+            options[name] = ",".join(map(str, value)) or None
     return Corpus(Path(path), ReadOptions(**options))

@@ -80,15 +80,20 @@ def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Docu
         pass
     elif attribute := _WORD_ATTRIBUTES.get(str(choice).lower()):
         tags = [[reader.filter(getattr(t, attribute) or "_") or "O" for t in g] for g in groups]
-        known = [own if set(own) != {"_"} else [] for own in tags]
-        annotation = WordTags(known, kind="plain") if any(known) else None
+        given = [own if set(own) != {"_"} else [] for own in tags]
+        annotation = WordTags(given, kind="plain") if any(given) else None
     elif choice is not None or doc.has_annotation("ENT_IOB"):
-        if choice is not None and choice not in doc.spans:
-            names = ", ".join(["pos", "tag", *doc.spans])
-            raise source.error(line, f"there are no labels {choice!r}. Choose from: {names}.")
-        spans = doc.spans[choice] if choice else [*doc.ents, *doc.spans.get(_OTHER_SPANS, ())]
+        usual = {"ents": [*doc.ents, *doc.spans.get(_OTHER_SPANS, ())]}
+        known = usual | dict(doc.spans)
+        spans: list[Any] = []
+        for name in (str(choice or "ents"), *source.options.more_tag_columns):
+            if name not in known:
+                names = ", ".join(["pos", "tag", *known])
+                raise source.error(line, f"there are no labels {name!r}. Choose from: {names}.")
+            spans += known[name] if choice else usual[name]
+        is_group = choice in doc.spans
         marks = [Marked(((s.start_char, s.end_char),), s.label_, line) for s in spans]
-        tags = [["O" if choice or token.ent_iob else UNKNOWN for token in g] for g in groups]
+        tags = [["O" if is_group or token.ent_iob else UNKNOWN for token in g] for g in groups]
         unknown = unknown_in(sentences, tags, UNKNOWN)
         return reader.document(text, marks, line, sentences=sentences, unknown=unknown)
     return Document(text, sentences, annotation=annotation, file=source.name, line=line)

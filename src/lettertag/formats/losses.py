@@ -3,13 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from lettertag.errors import LettertagError
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import ColumnOrigin, TableOrigin, records_of
-from lettertag.text import schemes
-from lettertag.text.annotation import TextSpans
 from lettertag.text.document import Document
-from lettertag.text.sentence import Sentence
 from lettertag.text.spans import Mark
 
 
@@ -41,29 +37,7 @@ def peek(documents: Iterable[Document], n_chars: int) -> tuple[list[Document], I
     return first, chain(first, rest)
 
 
-def tags_to_write(document: Document, sentence: Sentence, options: WriteOptions) -> list[str]:
-    if options.scheme == "BIO" or document.kind != "spans":
-        return sentence.tags
-    return schemes.respell(sentence.tags, options.scheme)
-
-
-def tags_by_word(document: Document, options: WriteOptions) -> list[list[str]]:
-    """For each sentence as its file has it, though a changed span may cut or join them."""
-    sentences = document.sentences
-    if [len(s.words) for s in sentences] != [len(s.words) for s in document.words]:
-        problem = "a span cuts a word or joins sentences, which this file cannot hold. Use jsonl."
-        raise LettertagError.at(document.file or "A document", document.line, problem)
-    return [tags_to_write(document, sentence, options) for sentence in sentences]
-
-
 def note_word_format_losses(document: Document, options: WriteOptions) -> None:
-    kind = "spans left out, since one tag a word cannot hold them"
-    if isinstance(annotation := document.annotation, TextSpans):
-        for span in annotation.nested:
-            note(options, kind, document, f"{span.label} {span.text!r} lies within another span")
-    for aside in document.set_aside:
-        detail = f"{aside.label} {aside.text!r} {aside.reason}"
-        options.notes.add(kind, document.file, aside.line or document.line, detail)
     if not document.sentences:
         note(options, "documents left out, since they have no words", document)
     elif not document.presplit and document.text != "\n".join(
@@ -77,9 +51,12 @@ def note_lost_extras(document: Document, options: WriteOptions, *, keeps_fields:
     origin = document.source
     if isinstance(origin, ColumnOrigin):
         first = origin.sentences[0].text
-        lost = origin.layout.width > 2 + origin.layout.indexed or first.startswith("# ")
+        lost = origin.layout.width - len(
+            origin.layout.more_tags
+        ) > 2 + origin.layout.indexed or first.startswith("# ")
     elif isinstance(origin, TableOrigin):
-        lost = not keeps_fields and len(origin.layout.table.names) > 4 - origin.layout.blank_rows
+        width = len(origin.layout.table.names) - len(origin.layout.more_tags)
+        lost = not keeps_fields and width > 4 - origin.layout.blank_rows
     else:
         records = [] if keeps_fields else records_of(origin)
         lost = any(record.fields.keys() - record.content_keys for record in records)

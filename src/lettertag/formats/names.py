@@ -64,6 +64,7 @@ QUOTES = ("text", "spantext", "entitytext", "entityvalue", "mention", "surface",
 LABELS_OR_QUOTES = ("entity", "entityname", "name")
 LOOSE_QUOTES = (*LABELS_OR_QUOTES, "word", "value", "span", "mentions", "values")
 """These may hold a name's standard form, which the text need not have."""
+_THE_REST = "\0"
 
 
 def _plain(name: str) -> str:
@@ -85,6 +86,20 @@ def find_chosen(names: Sequence[str], choice: str | int) -> int | None:
     if re.fullmatch(r"[0-9]{1,9}", choice):
         return int(choice) - 1 if 0 < int(choice) <= len(names) else None
     return next(iter(find(tuple(names), (_plain(choice),))), None)
+
+
+def split_columns(choice: str | int | None) -> list[str]:
+    """A comma before a space is more likely part of a name, unless it stands between numbers."""
+    if open_range := re.fullmatch(r"([0-9]+)-", str(choice)):
+        return [open_range[1], _THE_REST]
+    given = "" if choice is None else str(choice)
+    return list(dict.fromkeys(re.split(r",(?! )|(?<=[0-9]), (?=[0-9])", given)))
+
+
+def further_choices(names: Sequence[str], first: int, choices: Sequence[str]) -> Sequence[str]:
+    """The chosen columns after the `first`, with those of an open range numbered."""
+    is_open = list(choices) == [_THE_REST]
+    return list(map(str, range(first + 2, len(names) + 1))) if is_open else choices
 
 
 def find_keys(fields: Iterable[str], choice: str | int | None, usual: tuple[str, ...]) -> list[str]:

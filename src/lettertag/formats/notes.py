@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 from lettertag.errors import place
 
+SET_ASIDE = "spans that cross another or have gaps, set aside"
 _MOST_LISTED = 1000
 
 

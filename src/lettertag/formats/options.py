@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from lettertag.errors import LettertagError
+from lettertag.formats.names import split_columns
 from lettertag.formats.notes import Notes
 from lettertag.text.schemes import Scheme
 from lettertag.text.tag_kinds import Kind
@@ -15,6 +16,7 @@ OffsetUnit = Literal[
 ]
 Ends = Literal["exclusive", "inclusive"]
 SpanPart = Literal["start", "end", "label", "text"]
+_MOST_LAYERS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,9 @@ class ReadOptions:
     more_text_columns: Sequence[str] = ()
     """Others that `lettertag tag` is to tag beside it."""
     tag_column: str | int | None = None
+    """Several, as in `2,3` or `2-` for all from the second on, are layers of nested spans."""
+    more_tag_columns: Sequence[str] = ()
+    """Those after the first, which are moved here."""
     tag_kind: Kind | None = None
     """Whether the tags are `spans` or `plain`, where they do not tell."""
     keep: Collection[str] | None = None
@@ -53,6 +58,9 @@ class ReadOptions:
     """Give an item that cannot be read as an empty document whose source says why, and go on."""
 
     def __post_init__(self) -> None:
+        if len(columns := split_columns(self.tag_column)) > 1:
+            object.__setattr__(self, "tag_column", columns[0])
+            object.__setattr__(self, "more_tag_columns", tuple(columns[1:]))
         if self.documents not in get_args(Division):
             raise LettertagError(f"documents must be one of {get_args(Division)}.")
         if self.tag_kind not in (None, *get_args(Kind)):
@@ -88,6 +96,8 @@ class ReadOptions:
 @dataclass(frozen=True, kw_only=True)
 class WriteOptions:
     scheme: Scheme = "BIO"
+    layers: int | None = None
+    """The columns of tags for nested spans. By default, as many as their model or file has."""
     names_files: bool = False
     """Each record says which file it came from."""
     names_columns: bool = False
@@ -102,3 +112,7 @@ class WriteOptions:
     """Those of a project's `<Labels>` and `<Text>`."""
     notes: Notes = field(default_factory=Notes)
     """Collects what the format cannot hold."""
+
+    def __post_init__(self) -> None:
+        if self.layers is not None and not 0 < self.layers <= _MOST_LAYERS:
+            raise LettertagError(f"layers must be from 1 to {_MOST_LAYERS}, not {self.layers}.")

@@ -26,6 +26,8 @@ class ColumnLayout(Struct, frozen=True):
     """The file says that its column of tags is a model's."""
     filled: frozenset[int | str] = frozenset()
     """Of CoNLL-U's places for parts of speech and for entities, those that the file uses."""
+    more_tags: tuple[int | str, ...] = ()
+    """Where the further layers of nested spans are."""
 
 
 class Lines(Struct, gc=False):
@@ -81,6 +83,8 @@ class TableLayout(Struct, frozen=True):
     tag: int | None
     blank_rows: bool
     """Whether empty rows, rather than a column, divide the sentences."""
+    more_tags: tuple[int, ...] = ()
+    """The columns of the further layers of nested spans."""
 
 
 class TableOrigin(Struct):

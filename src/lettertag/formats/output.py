@@ -51,6 +51,7 @@ def write(
     format: str | None = None,
     *,
     scheme: str = "BIO",
+    layers: int | None = None,
     predicted: bool | None = None,
     overwrite: bool = False,
 ) -> Notes:
@@ -60,13 +61,15 @@ def write(
         path: None is standard output. A name that ends in `.gz` is gzipped.
         format: By default found from the name's ending.
         scheme: How spans are spelt in formats with one tag a word.
+        layers: How many columns of tags those formats get for nested spans. By default, as many as
+            the documents' model or file has.
         predicted: Whether to write the labels as a model's, beside those of the documents' own
             file. By default a tagger's are. False lets them stand as a person's, in their place.
     """
     target = None if path is None or str(path) == "-" else Path(path)
     if predicted is not None:
         documents = (_declared(document, predicted) for document in documents)
-    options = WriteOptions(scheme=scheme_named(scheme))
+    options = WriteOptions(scheme=scheme_named(scheme), layers=layers)
     return write_as(output_format(target, format), documents, target, options, overwrite)
 
 

@@ -18,14 +18,9 @@ from lettertag.formats.table.writer import format_rows
 from lettertag.formats.text_columns import parts_of
 from lettertag.text.document import Document
 from lettertag.text.highlighting import labelled_stretches
-from lettertag.text.spans import Span
 
 _TYPES = {"start": "int64", "end": "int64", "text": "string", "label": "string", "score": "float64"}
 _BATCH_ROWS = 65_536
-
-
-def _spans_of(document: Document) -> list[Span]:
-    return labelled_stretches(document) if document.kind == "plain" else document.all_spans
 
 
 def to_frame(documents: Iterable[Document] | Document) -> Any:
@@ -44,7 +39,7 @@ def to_frame(documents: Iterable[Document] | Document) -> Any:
             raise LettertagError(
                 f"to_frame takes documents, not a {type(document).__name__}. Tag the texts first."
             )
-        spans += (own := _spans_of(document))
+        spans += (own := labelled_stretches(document))
         numbers += [number] * len(own)
     is_series = isinstance(given, pandas.Series)
     columns = {"document": given.index[numbers] if is_series else pandas.array(numbers, "int64")}
@@ -64,7 +59,7 @@ def _rows(documents: Iterable[Document], options: WriteOptions) -> Iterator[dict
         place["id"] = None if ids in ([], [None]) else str(ids[0])
         for column, part in (parts_of(document) or {"": document}).items():
             where = place | {"column": column} if options.names_columns else place
-            yield from (where | span.to_dict() for span in _spans_of(part))
+            yield from (where | span.to_dict() for span in labelled_stretches(part))
         yield from (place | {"error": problem} for problem in problems_of(document.source))
 
 

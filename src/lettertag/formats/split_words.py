@@ -1,20 +1,25 @@
 """From sentences of words and tags to documents: the part that all word-by-word formats share."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
+
+from msgspec.structs import replace
 
 from lettertag.errors import LettertagError
 from lettertag.formats.label_filter import LabelFilter
+from lettertag.formats.notes import SET_ASIDE
 from lettertag.formats.source import Source
 from lettertag.limits import MAX_DISTINCT_TAGS, MAX_DOCUMENT_CHARS, TOO_LONG, TOO_MANY_TAGS
 from lettertag.text import schemes, tag_kinds
-from lettertag.text.annotation import Author, WordTags
+from lettertag.text.annotation import Annotation, Author, TextSpans, WordTags
 from lettertag.text.document import Document
 from lettertag.text.relabelling import relabelled_span_tags
-from lettertag.text.sentence import Sentence, lay_out
+from lettertag.text.sentence import Sentence, lay_out, spans_in, unknown_in
+from lettertag.text.spans import Mark
 
 Found = tuple[Sentence, bool, Any]
 """A sentence, whether it starts a document, and what else the file holds for it."""
@@ -116,6 +121,62 @@ class TagReader:
             return None
         return WordTags(all_tags, kind=self.kind, author=author, complete_for=self.filter.kept)
 
+    def with_layers(
+        self, first: WordTags, text: str, sentences: list[Sentence], more: list[list[list[str]]]
+    ) -> TextSpans:
+        """The spans of all the columns, whichever holds the outer ones. `more` is by sentence."""
+        layers = [first.tags]
+        for column in zip_longest(*more, fillvalue=()):
+            rows = [
+                Sentence(s.words, _filled(tags), line=s.line)
+                for s, tags in zip(sentences, column, strict=True)
+            ]
+            annotation = self.annotation(rows, first.author)
+            layers.append(annotation.tags if annotation else [[]] * len(rows))
+        marks = [Mark.of(span) for tags in layers for span in spans_in(text, sentences, tags)]
+        unknown = unknown_in(sentences, list(map(_known_in, *layers)), schemes.UNKNOWN)
+        spans = TextSpans.of(text, marks, unknown, replace(first, n_layers=len(layers)))
+        for aside in spans.set_aside:
+            at = bisect_right(sentences, aside.fragments[0][0], key=lambda s: s.starts[0]) - 1
+            detail = f"{aside.label} {aside.text!r} {aside.reason}"
+            self._source.note(SET_ASIDE, sentences[at].line, detail)
+        return spans
+
+
+def _filled(tags: Iterable[str]) -> list[str]:
+    """A further layer is mostly empty, and people leave its cells so."""
+    return [schemes.OUTSIDE if tag.strip() in ("", "_", "-") else tag for tag in tags]
+
+
+def _known_in(first: list[str], *others: list[str]) -> list[str]:
+    """The first layer's tags, with `?` also where only the inside of a span is unknown."""
+    if all(tags and schemes.UNKNOWN not in tags for tags in others):
+        return first
+    columns = zip_longest(first, *others, fillvalue=schemes.UNKNOWN) if first else ()
+    return [
+        schemes.UNKNOWN if {schemes.UNKNOWN} < {*tags} - {schemes.OUTSIDE} else tags[0]
+        for tags in columns
+    ]
+
+
+def _sample_of_layers(
+    source: Source, first: list[list[str]], more: list[list[list[str]]]
+) -> list[list[str]]:
+    """The tags of all the layers, each of which must mark spans."""
+    layers = [first, *(list(map(_filled, column)) for column in zip_longest(*more, fillvalue=()))]
+    names = {str(n): name for n, name in enumerate(source.options.labels or ())}
+    for layer in layers:
+        counts = Counter(names.get(tag, tag).strip() for tag in chain.from_iterable(layer))
+        kind = source.options.tag_kind or tag_kinds.find_kind(counts)
+        if kind == "plain" and (source.options.tag_kind or not tag_kinds.odd_prefixes(counts)):
+            examples = ", ".join(tag for tag, _ in counts.most_common(3))
+            raise source.error(
+                None,
+                f"several columns of tags must each mark spans, and one has plain tags "
+                f"({examples}). Name that one alone, leave it out, or pass --tag-kind spans.",
+            )
+    return list(chain.from_iterable(layers))
+
 
 def documents_from(
     source: Source,
@@ -125,13 +186,18 @@ def documents_from(
     one_word_a_line: bool,
     author: Author = "person",
     own_lay_out: Callable[[list[Sentence], list[Any]], str] | None = None,
+    more_tags: Callable[[Any], list[list[str]]] | None = None,
 ) -> Iterator[Document]:
     """`origin` makes a document's `source` from what was found beside each of its sentences.
     None among them says that a document is complete, so that it need not wait for the next.
-    `own_lay_out` stands in for `lay_out` where the file knows the spaces between its words."""
+    `own_lay_out` stands in for `lay_out` where the file knows the spaces between its words.
+    `more_tags` finds the further layers of tags in what was beside a sentence."""
     found = iter(found)
     ahead = [] if source.options.ignore_labels else _look_ahead(found)
-    tags = TagReader(source, chain.from_iterable(item[0].tags for item in ahead), one_word_a_line)
+    sample = [item[0].tags for item in ahead]
+    if more_tags and ahead:
+        sample = _sample_of_layers(source, sample, [more_tags(item[2]) for item in ahead])
+    tags = TagReader(source, chain.from_iterable(sample), one_word_a_line)
     sentences: list[Sentence] = []
     extras: list[Any] = []
     size, each_alone = 0, source.options.documents == "line"
@@ -143,10 +209,13 @@ def documents_from(
         text = own_lay_out(sentences, extras) if own_lay_out else lay_out(sentences)
         if len(text) > MAX_DOCUMENT_CHARS:
             raise too_long()
+        annotation: Annotation | None = (first := tags.annotation(sentences, author))
+        if first and more_tags:
+            annotation = tags.with_layers(first, text, sentences, list(map(more_tags, extras)))
         return Document(
             text,
             sentences,
-            annotation=tags.annotation(sentences, author),
+            annotation=annotation,
             file=source.name,
             line=sentences[0].line,
             source=origin(extras),

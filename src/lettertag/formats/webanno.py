@@ -189,8 +189,8 @@ def _choose_columns(source: Source, export: _Export) -> list[_Column]:
         return source.error(None, f"{problem}. Give --tag-column one or more of: {listed}.")
 
     if (choice := source.options.tag_column) is not None:
-        chosen = []
-        for name in str(choice).lower().replace(" ", "").split(","):
+        chosen, given = [], ",".join([str(choice), *source.options.more_tag_columns])
+        for name in given.lower().replace(" ", "").split(","):
             found = [
                 c
                 for c in export.columns

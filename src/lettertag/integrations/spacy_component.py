@@ -163,16 +163,23 @@ class Component:
         (self._set_entities if self.tagger.config.has_spans else self._set_tags)(doc, tagged)
 
     def _set_entities(self, doc: Doc, tagged: Document) -> None:
+        """`doc.ents` gets the outermost spans, and the span group the nested ones too."""
         found: list[Any] = []
-        spans = []
-        for span in tagged.spans:  # Those of raw text grow to fill tokens, and so may meet.
+        group: dict[str, Any] = {}
+        spans, end = [], 0
+        for span in tagged.all_spans:  # Those of raw text grow to fill tokens, and so may meet.
             grown: Any = doc.char_span(span.start, span.end, span.label, alignment_mode="expand")
             if not found or found[-1].end <= grown.start:
                 found.append(grown)
-                spans.append(span)
-        scores = [span.score for span in spans]
-        doc.spans[SPANS_KEY] = SpanGroup(doc, name=SPANS_KEY, attrs={"scores": scores}, spans=found)
-        places = list(map(_place, found))
+                end = span.end
+            elif span.end > end or _place(grown) in group:
+                continue
+            group[_place(grown)] = grown
+            spans.append(span)
+        scores, places = [span.score for span in spans], list(group)
+        doc.spans[SPANS_KEY] = SpanGroup(
+            doc, name=SPANS_KEY, attrs={"scores": scores}, spans=list(group.values())
+        )
         noted: dict[str, list[Any]] = {SPANS_KEY: scores}
         if self.tagger.options.rules:
             noted[_RULES_KEY] = [span.rule for span in spans]

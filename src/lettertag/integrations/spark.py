@@ -119,7 +119,7 @@ def add_spans(
     """The DataFrame with one more column: each text's start, end, text, label and score.
 
     A null text gets null, and so does one that cannot be tagged. A model of plain tags gives a
-    span for each word.
+    span for each word, and a nested span follows the one that holds it.
 
     Args:
         column: The name of a column of strings or of a nested field, or a `Column`.

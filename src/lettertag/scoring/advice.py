@@ -84,4 +84,10 @@ def advice(pairs: Pairs, per_label: dict[str, Counts], has_spans: bool) -> list[
             f"{n_gold:,} gold spans overlap others or are discontinuous, and no prediction does. "
             "Each counts as missed unless predicted exactly."
         )
+    if n_predicted >= _MANY / 4 and not n_gold:
+        notes.append(
+            f"{n_predicted:,} predictions overlap others, and no gold span does. If gold's nested "
+            "spans are in another column, name both, as in --tag-column 2,3. If it marks only "
+            "the outermost, see the score for those."
+        )
     return notes

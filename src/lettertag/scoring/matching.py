@@ -1,11 +1,11 @@
 """Deciding which answers are right. Spans and plainly tagged words are both scored as items."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lettertag.text import schemes
-from lettertag.text.annotation import WordTags
+from lettertag.text.annotation import TextSpans, WordTags
 from lettertag.text.document import Document
 from lettertag.text.sentence import Sentence
 from lettertag.text.spans import SetAside, Stretch
@@ -72,14 +72,27 @@ def judged(gold: Document, predicted: list[Item]) -> list[Item]:
     """Those of which the gold labels can say whether they are right."""
     if gold.annotation and (labels := gold.annotation.complete_for) is not None:
         predicted = [item for item in predicted if item[2] in labels]
-    if not (unknown := gold.unknown):
-        return predicted
+    if unknown := gold.unknown:
+        predicted = [item for item in predicted if not _lies_in(unknown, item)]
+    if isinstance(gold.annotation, TextSpans) and (inside := gold.annotation.unknown):
+        doubtful = nested_among(predicted).difference(span_items(gold))
+        predicted = [i for i in predicted if not (i in doubtful and _lies_in(inside, i))]
+    return predicted
 
-    def is_unknown(item: Item) -> bool:
-        before = bisect_right(unknown, item[0], key=lambda stretch: stretch[0])
-        return before > 0 and item[1] <= unknown[before - 1][1]
 
-    return [item for item in predicted if not is_unknown(item)]
+def _lies_in(stretches: Sequence[Stretch], item: Item) -> bool:
+    before = bisect_right(stretches, item[0], key=lambda stretch: stretch[0])
+    return before > 0 and item[1] <= stretches[before - 1][1]
+
+
+def nested_among(items: Iterable[Item]) -> set[Item]:
+    """Those that lie within another, or have the ends of an earlier one."""
+    nested, reach = set(), 0
+    for item in sorted(items, key=lambda item: (item[0], -item[1])):
+        if item[1] <= reach:
+            nested.add(item)
+        reach = max(reach, item[1])
+    return nested
 
 
 def match(

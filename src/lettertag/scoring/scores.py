@@ -61,6 +61,28 @@ class Scores:
         return {name: count_outcomes(correct[name], missed[name], wrong[name]) for name in labels}
 
     @cached_property
+    def per_layer(self) -> dict[str, Counts]:
+        """The `outermost` and the `nested` spans, each scored against their like alone.
+
+        Empty if neither side has nested spans.
+        """
+        outermost, nested = np.zeros((2, 3), int)
+        for pair in self.pairs if self.has_spans else ():
+            gold, predicted = ([(s.start, s.end, s.label) for s in side.all_spans] for side in pair)
+            # Of two spans with the same ends, the outer is the one that the other side has first.
+            places = {item: place for place, item in enumerate(predicted)}
+            gold.sort(key=lambda item: places.get(item, len(places)))
+            ours, theirs = map(matching.nested_among, (gold, predicted))
+            given = set(matching.judged(pair[0], predicted))
+            for counts, wanted, found in (
+                (outermost, {*gold} - ours, given - theirs),
+                (nested, ours, given & theirs),
+            ):
+                counts += len(wanted & found), len(found), len(wanted)
+        rows = {"outermost": outermost, "nested": nested} if nested.any() else {}
+        return {name: Counts(*counts.tolist()) for name, counts in rows.items()}
+
+    @cached_property
     def total(self) -> Counts:
         if self.metric.label is not None:
             return self.per_label.get(self.metric.label, Counts())
@@ -128,15 +150,20 @@ class Scores:
         return advice(self.pairs, self.per_label, self.has_spans)
 
     def as_dict(self) -> dict[str, Any]:
-        return self.total.as_dict() | {
-            "accuracy": self.accuracy,
-            "rule": self.rule,
-            "metric": self.metric.title(self.has_spans),
-            "score": self.score,
-            "interval": self.interval,
-            "per_label": {name: counts.as_dict() for name, counts in self.per_label.items()},
-            "warnings": self.warnings,
-        }
+        layers = {name: counts.as_dict() for name, counts in self.per_layer.items()}
+        return (
+            self.total.as_dict()
+            | {
+                "accuracy": self.accuracy,
+                "rule": self.rule,
+                "metric": self.metric.title(self.has_spans),
+                "score": self.score,
+                "interval": self.interval,
+                "per_label": {name: counts.as_dict() for name, counts in self.per_label.items()},
+                "warnings": self.warnings,
+            }
+            | ({"per_layer": layers} if layers else {})
+        )
 
 
 def evaluate(

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lettertag.text.spans import Mark, SetAside, Span, Stretch, arrange, without
+from lettertag.text.spans import Mark, SetAside, Span, Stretch, arrange
 from lettertag.text.tag_kinds import Kind
 
 Author = Literal["person", "model"]
@@ -19,6 +19,8 @@ class Annotation(Struct, frozen=True, kw_only=True, gc=False):
     """A tagger made them, so they are not those of the document's file, which a writer keeps."""
     complete_for: frozenset[str] | None = None
     """If only some labels were looked for: those. It says nothing of the others."""
+    n_layers: int = 1
+    """How many layers of nested spans its model gives, or its file has columns for."""
 
 
 class WordTags(Annotation, frozen=True, gc=False):
@@ -38,7 +40,7 @@ class TextSpans(Annotation, frozen=True, gc=False):
     """Those that lie within another, in reading order."""
     set_aside: Sequence[SetAside] = ()
     unknown: Sequence[Stretch] = ()
-    """Where there may be spans that nobody marked, in order."""
+    """Where there may be spans that nobody marked, in order. Within a span, nested ones."""
 
     @classmethod
     def of(
@@ -54,8 +56,9 @@ class TextSpans(Annotation, frozen=True, gc=False):
             outer,
             nested,
             set_aside,
-            without(unknown, outer),
+            list(unknown),
             author=like.author,
             is_prediction=like.is_prediction,
             complete_for=like.complete_for,
+            n_layers=like.n_layers,
         )

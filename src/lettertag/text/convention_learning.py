@@ -201,7 +201,7 @@ def _cut_words(documents: Iterable[Document]) -> Counter[tuple[str, str]]:
     """The two sides of each place where an annotation cut a word."""
     sides: Counter[tuple[str, str]] = Counter()
     for document in documents:
-        if cuts := set(edges_inside_words(document.words, document.spans)):
+        if cuts := set(edges_inside_words(document.words, document.all_spans)):
             words = (
                 pair for s in document.sentences for pair in zip(s.words, s.offsets, strict=True)
             )
@@ -228,7 +228,7 @@ def _refine(conventions: Conventions, documents: list[Document]) -> Conventions:
         else:
             cause = "letters", ""
         causes[cause] += n
-    if causes.pop(("letters", ""), 0) > max(0.15 * sum(len(d.spans) for d in documents), 10):
+    if causes.pop(("letters", ""), 0) > max(0.15 * sum(len(d.all_spans) for d in documents), 10):
         return replace(conventions, every_character=True)
     for (name, value), n in causes.items():
         if n > 1:

@@ -13,7 +13,7 @@ from lettertag.text import schemes, tag_kinds
 from lettertag.text.annotation import Annotation, TextSpans, WordTags
 from lettertag.text.plain_data import as_dict
 from lettertag.text.sentence import Sentence, lay_out, spans_in, unknown_in, with_tags
-from lettertag.text.spans import Mark, SetAside, Span, Stretch, in_reading_order
+from lettertag.text.spans import Mark, SetAside, Span, Stretch, in_reading_order, without
 from lettertag.text.tag_kinds import Kind
 
 Split = Callable[[str, str | None], list[Sentence]]
@@ -197,7 +197,7 @@ class Document:
             mark = schemes.UNKNOWN if annotation.kind == "spans" else None
             return unknown_in(self.words, annotation.tags, mark)
         if isinstance(annotation, TextSpans):
-            return list(annotation.unknown)
+            return without(annotation.unknown, annotation.outer)
         return [(0, len(self.text))]
 
     @property
@@ -216,7 +216,9 @@ class Document:
                         bio = schemes.as_bio(tags)
                         sentences.append(Sentence(s.words, bio, s.place, s.line, tags, s.respelt))
             elif isinstance(annotation, TextSpans):
-                sentences = with_tags(self.text, words, annotation.outer, annotation.unknown)
+                sentences = with_tags(
+                    self.text, words, annotation.outer, annotation.nested, self.unknown
+                )
             else:
                 sentences = [sentence.untagged() for sentence in words]
             self._sentences = sentences
@@ -289,9 +291,9 @@ class Document:
 
     def _repr_html_(self) -> str:
         """How Jupyter shows it."""
-        from lettertag.text.highlighting import as_html, pieces
+        from lettertag.text.highlighting import as_html
 
-        return f'<div style="line-height:2">{as_html(pieces(self))}</div>'
+        return f'<div style="line-height:2">{as_html(self)}</div>'
 
 
 def _word_tags(sentences: list[Sentence], tags: list[list[str]], kind: Kind | None) -> WordTags:

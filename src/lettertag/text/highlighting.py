@@ -1,9 +1,9 @@
-"""Dividing a text into plain and labelled pieces, for a terminal or a page to show."""
+"""Marking a text's labels, for a terminal or a page to show."""
 
 import html
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 
 from lettertag.text.document import Document
@@ -26,9 +26,9 @@ def colour_number(label: str, n_colours: int) -> int:
 
 
 def labelled_stretches(document: Document) -> list[Span]:
-    """The spans or, for plain tags, each tagged word as a span."""
+    """All the spans or, for plain tags, each tagged word as a span."""
     if document.kind != "plain":
-        return document.spans
+        return document.all_spans
     return [
         Span(*s.offsets[number], s.words[number], tag)
         for s in document.sentences
@@ -37,20 +37,35 @@ def labelled_stretches(document: Document) -> list[Span]:
     ]
 
 
-def pieces(document: Document) -> Iterator[tuple[str, str | None]]:
-    """The whole text in order. A piece has its span's label, its word's plain tag, or None."""
+def marked_up(
+    document: Document,
+    plain: Callable[[str, str | None], str],
+    brackets: Callable[[str], tuple[str, str]],
+) -> str:
+    """The whole text, with each span between the brackets of its label, however deep it lies.
+
+    Args:
+        plain: Spells a piece of the text, given the label of the innermost span that holds it.
+    """
     text, at = document.text, 0
-    for span in labelled_stretches(document):
-        yield text[at : span.start], None
-        yield text[span.start : span.end], span.label
-        at = span.end
-    yield text[at:], None
+    parts: list[str] = []
+    holders: list[Span] = []
+    for span in [*labelled_stretches(document), None]:
+        while holders and (span is None or holders[-1].end <= span.start):
+            holder = holders.pop()
+            parts += plain(text[at : holder.end], holder.label), brackets(holder.label)[1]
+            at = holder.end
+        until = span.start if span else len(text)
+        parts.append(plain(text[at:until], holders[-1].label if holders else None))
+        if span:
+            parts.append(brackets(span.label)[0])
+            holders.append(span)
+            at = span.start
+    return "".join(parts)
 
 
 @lru_cache(maxsize=2048)
-def _markup(label: str | None) -> tuple[str, str]:
-    if label is None:
-        return "", ""
+def _markup(label: str) -> tuple[str, str]:
     colour = f"background:hsl({colour_number(label, 18) * 20} 80% 55% / .3)"
     name = html.escape(printable(label))
     return (
@@ -59,11 +74,11 @@ def _markup(label: str | None) -> tuple[str, str]:
     )
 
 
-def as_html(divided: Iterable[tuple[str, str | None]]) -> str:
-    """Pieces as one element that needs no style sheet, on a light or a dark page."""
-    parts = [html.escape(printable(text), False).join(_markup(label)) for text, label in divided]
+def as_html(document: Document) -> str:
+    """One element that needs no style sheet, on a light or a dark page."""
+    content = marked_up(document, lambda text, _: html.escape(printable(text), False), _markup)
     # The classes stop a notebook from reading text between dollar signs as a formula.
     return (
         '<span dir="auto" class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap">'
-        f"{''.join(parts)}</span>"
+        f"{content}</span>"
     )

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from lettertag.text.annotation import Annotation, TextSpans, WordTags
 from lettertag.text.document import Document, kind_of
-from lettertag.text.spans import Span
+from lettertag.text.spans import Mark, Span
 
 
 def _shifted(span: Span, by: int) -> Span:
@@ -53,8 +53,8 @@ def concatenate(documents: Sequence[Document]) -> Document:
 
 
 def each_sentence(document: Document) -> Iterator[Document]:
-    """A document for each labelled sentence, with its outermost spans or its plain tags."""
-    annotation, spans = document.annotation, document.spans[::-1]
+    """A document for each labelled sentence, with its spans or its plain tags."""
+    annotation, spans = document.annotation, document.all_spans[::-1]
     for sentence in document.labelled_sentences:
         start, end = sentence.offsets[0][0], sentence.offsets[-1][1]
         own = []
@@ -64,7 +64,7 @@ def each_sentence(document: Document) -> Iterator[Document]:
         if isinstance(annotation, WordTags):
             part: Annotation = replace(annotation, tags=[sentence.written_tags or sentence.tags])
         elif isinstance(annotation, TextSpans):
-            part = replace(annotation, outer=own, nested=(), set_aside=(), unknown=())
+            part = TextSpans.of(document.text[start:end], map(Mark.of, own), like=annotation)
         has_words = document.presplit or isinstance(part, WordTags)
         yield Document(
             document.text[start:end],

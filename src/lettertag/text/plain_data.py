@@ -25,7 +25,7 @@ def as_dict(document: "Document", shift: int = 0) -> Fields:
     annotation = document.annotation
     if annotation:
         fields["spans"] = _spans(document.spans, shift)
-    if isinstance(annotation, TextSpans) and annotation.nested:
+    if isinstance(annotation, TextSpans) and (annotation.nested or annotation.n_layers > 1):
         fields["nested_spans"] = _spans(annotation.nested, shift)
     if isinstance(annotation, TextSpans) and annotation.set_aside:
         fields["set_aside"] = [

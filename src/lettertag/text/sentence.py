@@ -132,12 +132,16 @@ def edges_inside_words(sentences: Sequence[Sentence], spans: Sequence[Span]) -> 
 
 
 def with_tags(
-    text: str, sentences: Sequence[Sentence], spans: list[Span], unknown: Sequence[Stretch]
+    text: str,
+    sentences: Sequence[Sentence],
+    spans: list[Span],
+    nested: Sequence[Span],
+    unknown: Sequence[Stretch],
 ) -> list[Sentence]:
-    """New sentences with the tags of spans that do not overlap. A span splits a word that it
-    starts or ends in, and joins the sentences that it runs across."""
+    """New sentences with the tags of spans that do not overlap. A span, even a nested one,
+    splits a word that it starts or ends in, and joins the sentences that it runs across."""
     words, starts, ends = _extents(sentences)
-    if cuts := _inside_words(starts, ends, spans):
+    if cuts := _inside_words(starts, ends, [*spans, *nested]):
         starts, ends = sorted(starts + cuts), sorted(ends + cuts)
         words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     chunks = ((bisect_left(starts, s.start), bisect_right(ends, s.end), s.label) for s in spans)

@@ -13,21 +13,24 @@ from lettertag.text import schemes
 from lettertag.text.document import Document
 
 _BLANK_TAGS = frozenset({schemes.OUTSIDE, schemes.UNKNOWN, "_", "-", "0"})
+_AS_LAYERS = "several columns, as in 2,3, are read as nested spans"
 _MOST_CELLS = 500_000
 
 
 def _unread_cells(documents: list[Document]) -> Iterator[tuple[str, str]]:
     """The cells of the columns that gave neither the words nor the labels."""
+    read: tuple[int | str | None, ...]
     for document in documents:
         if isinstance(origin := document.source, ColumnOrigin):
             layout = origin.layout
             read = (layout.word, layout.tag, layout.width - 1 if layout.conllu else None)
+            read += layout.more_tags
             for kept in origin.sentences if layout.width > 2 else ():
                 lines = kept.lines
                 for row in (split_row(lines[at], layout.tabs) for at in kept.words):
                     yield from ((str(n + 1), cell) for n, cell in enumerate(row) if n not in read)
         elif isinstance(origin, TableOrigin):
-            read = (origin.layout.word, origin.layout.tag, None)
+            read = (origin.layout.word, origin.layout.tag, *origin.layout.more_tags)
             for table_row in chain.from_iterable(origin.sentences):
                 cells = enumerate(zip(origin.layout.table.names, table_row.cells, strict=False))
                 yield from (named for n, named in cells if n not in read)
@@ -48,7 +51,7 @@ def note_unread_spans(documents: list[Document], file: str, notes: Notes) -> Non
     for name, count in n_cells.items():
         if labels[name] and n_fitting[name] > 0.9 * count:
             examples = ", ".join(sorted(labels[name])[:5])
-            notes.add(NOT_READ, file, None, f"--tag-column {name} has {examples}")
+            notes.add(NOT_READ, file, None, f"--tag-column {name} has {examples}; {_AS_LAYERS}")
 
 
 def note_unknown_words(documents: list[Document], notes: Notes) -> int:

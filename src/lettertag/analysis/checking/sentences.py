@@ -72,8 +72,8 @@ def note_inconsistent(documents: list[Document], notes: Notes) -> None:
 
 def note_unreachable(documents: list[Document], tokenizer: Tokenizer, notes: Notes) -> None:
     for document in documents:
-        cuts = set(edges_inside_words(tokenizer.split(document.text), document.spans))
-        for span in document.spans if cuts else ():
+        cuts = set(edges_inside_words(tokenizer.split(document.text), document.all_spans))
+        for span in document.all_spans if cuts else ():
             if span.start in cuts or span.end in cuts:
                 around = document.text[max(span.start - 15, 0) : span.end + 15]
                 kind = "spans that the tokenizer cannot reach, as they cut a word"

@@ -36,6 +36,11 @@ _SUFFIXES = {".conll", ".conllu", ".iob", ".iob1", ".iob2", ".bio", ".bioes", ".
 _INDEX = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
 
 
+def as_layers(*columns: object) -> str:
+    """Advice for columns of spans, of which one is not read."""
+    return f"--tag-column {','.join(map(str, columns))} reads them as nested spans"
+
+
 def split_row(line: str, tabs: bool) -> list[str]:
     """The cells of a line; none for an empty one."""
     if not tabs:
@@ -269,9 +274,9 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
     stated = [line for line in source.head_lines[:5] if line.startswith(TAG_COLUMN_COMMENT)]
     statement = stated[0].removeprefix(TAG_COLUMN_COMMENT).strip() if stated else ""
     stated_columns = statement.removesuffix(PREDICTED_MARK).split(", ")
-    choice = options.tag_column
+    choice, further = options.tag_column, options.more_tag_columns
     if choice is None and stated:
-        choice = stated_columns[0]
+        choice, *further = names.split_columns(stated_columns[0])
     entities = _entity_key(source) if conllu else None
     has_upos = conllu and bool(sample.tags_in(UPOS))
     tag: int | str | None
@@ -313,10 +318,25 @@ def find_layout(source: Source, sample: Sample) -> ColumnLayout:
             is_fuller = 2 * sample.n_in_spans(tag) < sample.n_in_spans(column)
             is_only = not (sample.has_span_tags(tag) or sample.has_entities_or_chunks(tag))
             if is_only or (is_fuller and not sample.has_chunks(column)):
-                source.note(NOT_READ, None, f"column {column + 1}")
+                both = f"; {as_layers(column + 1, tag + 1)}" * (not is_only)
+                source.note(NOT_READ, None, f"column {column + 1}{both}")
     lenient = not indexed and (word, tag) == (0, width - 1) and sample.has_span_tags(-1)
-    predicted = statement.endswith(PREDICTED_MARK) and str(choice) in stated_columns
+    further = names.further_choices(columns, tag, further) if isinstance(tag, int) else further
+    more = tuple(c if conllu and f"{c}=" in source.head else chosen(c) for c in further)
+    predicted = statement.endswith(PREDICTED_MARK) and str(choice) in re.split(
+        ", ?", ",".join(stated_columns)
+    )
     filled = frozenset(key for key, has in ((UPOS, has_upos), (ENTITY_KEY, entities)) if has)
     return ColumnLayout(
-        sample.tabs, width, widest, indexed, conllu, word, tag, lenient, predicted, filled
+        sample.tabs,
+        width,
+        widest,
+        indexed,
+        conllu,
+        word,
+        tag,
+        lenient and not more,
+        predicted,
+        filled,
+        more,
     )

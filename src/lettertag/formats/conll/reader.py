@@ -13,7 +13,7 @@ from lettertag.formats.conll.layout import (
     split_row,
 )
 from lettertag.formats.conll.spacing import lay_out_as_written
-from lettertag.formats.origins import ColumnOrigin, Lines
+from lettertag.formats.origins import ColumnLayout, ColumnOrigin, Lines
 from lettertag.formats.source import BLOCK_BYTES, Source
 from lettertag.formats.split_words import Found, documents_from
 from lettertag.limits import MAX_DOCUMENT_CHARS, MAX_RECORD_CHARS, TOO_LONG
@@ -43,7 +43,19 @@ def read_columns(source: Source) -> Iterator[Document]:
         one_word_a_line=one_word_a_line,
         author=author,
         own_lay_out=lay_out_as_written if parser.layout.conllu else None,
+        more_tags=partial(_more_tags, parser.layout) if parser.layout.more_tags else None,
     )
+
+
+def _more_tags(layout: ColumnLayout, kept: Lines) -> list[list[str]]:
+    lines = kept.lines
+    rows = [split_row(lines[at], layout.tabs) for at in kept.words]
+    return [
+        [misc_value(row[-1], column) or OUTSIDE for row in rows]
+        if isinstance(column, str)
+        else ["".join(row[column : column + 1]) for row in rows]
+        for column in layout.more_tags
+    ]
 
 
 @lru_cache(maxsize=4096)

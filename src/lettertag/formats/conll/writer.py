@@ -1,8 +1,9 @@
 """Writing CoNLL columns and CoNLL-U."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from lettertag.errors import LettertagError
 from lettertag.formats import losses
@@ -16,6 +17,7 @@ from lettertag.formats.conll.layout import (
     is_marker,
     split_row,
 )
+from lettertag.formats.layers import Columns, count_layers, layer_names, tag_columns
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import ColumnLayout, ColumnOrigin
 from lettertag.formats.source import BLOCK_BYTES
@@ -74,6 +76,7 @@ class _Writer:
             self._layout = origins[0].layout
         self._columns = self._choose_columns()
         self._column = self._columns[0]
+        self._places = self._choose_places(count_layers(first, options))
         self._n_sentences = 0
 
     def _choose_columns(self) -> list[int | str | None]:
@@ -89,22 +92,33 @@ class _Writer:
         is_free = usual == ENTITY_KEY and usual not in layout.filled
         return [_PREDICTED_KEY, usual] if is_free else [_PREDICTED_KEY]
 
+    def _choose_places(self, n_layers: int) -> list[int | str | None]:
+        """As `_column`, for each layer of nested spans."""
+        layout, column = self._layout, self._column
+        if layout and column is not None and not self._is_prediction:
+            return [column, *layout.more_tags]
+        if isinstance(column, str):
+            return list(layer_names(column, n_layers))
+        return [column] * (n_layers if column is None else 1)
+
     def lines(self, document: Document) -> Iterator[str]:
         origin = document.source
         if not self._n_sentences and document.sentences:
             yield from self._preface()
         if isinstance(origin, ColumnOrigin) and origin.layout == self._layout:
             taken = _HAS_LABELS.get(self._columns[-1] or "") if self._is_prediction else None
-            for sentence, kept in zip(document.sentences, origin.sentences, strict=True):
+            layers = tag_columns(document, self._options, len(self._places))
+            for sentence, kept, columns in zip(
+                document.sentences, origin.sentences, layers, strict=True
+            ):
                 if taken and taken.search(kept.text):
                     problem = "labels start here, and would be replaced. Tag this part on its own."
                     raise LettertagError.at(document.file or "", sentence.line, problem)
-                tags = losses.tags_to_write(document, sentence, self._options)
                 original, lines = kept.lines, kept.lines
-                if tags and self._column is None and len(lines) > len(tags):
+                if columns and self._column is None and len(lines) > len(columns[0]):
                     lines = [self._widened(line, origin.layout) for line in lines]
-                for number, tag in zip(kept.words, tags, strict=False):
-                    lines[number] = self._retagged(original[number], tag, origin.layout)
+                for number, tags in zip(kept.words, zip(*columns, strict=True), strict=False):
+                    lines[number] = self._retagged(original[number], tags, origin.layout)
                 if TAG_COLUMN_COMMENT in kept.text:
                     lines = [line for line in lines if not line.startswith(TAG_COLUMN_COMMENT)]
                 yield "\n".join(lines)
@@ -119,14 +133,15 @@ class _Writer:
             return
         self._marks_documents |= len(document.sentences) > 1
         if self._marks_documents and document.sentences:
-            marker = f"{DOCUMENT_MARKER}\t{OUTSIDE}" if self._is_labelled else DOCUMENT_MARKER
+            marker = DOCUMENT_MARKER + f"\t{OUTSIDE}" * self._is_labelled * len(self._places)
             yield from ["# newdoc"] if self._conllu else [marker, ""]
-        for sentence in document.sentences:
+        layers = tag_columns(document, self._options, len(self._places))
+        for sentence, columns in zip(document.sentences, layers, strict=True):
             if not sentence.words:
                 losses.note(self._options, "sentences left out, since they have no words", document)
                 continue
             self._n_sentences += 1
-            yield from self._new_lines(document, sentence)
+            yield from self._new_lines(document, sentence, columns)
             yield ""
 
     def _preface(self) -> Iterator[str]:
@@ -140,48 +155,63 @@ class _Writer:
             or bool(layout and layout.predicted and self._is_by_model)
         )
         mark = PREDICTED_MARK * stands_beside
-        if isinstance(column, str):
-            yield f"{TAG_COLUMN_COMMENT}{', '.join(map(str, self._columns))}{mark}"
-        elif layout and (stands_beside or (is_added and layout.indexed)):
-            yield f"{TAG_COLUMN_COMMENT}{(layout.widest if column is None else column) + 1}{mark}"
+        is_unusual = len(self._places) > 1 or isinstance(column, str)
+        if is_unusual or stands_beside or (layout and is_added and layout.indexed):
+            numbered = enumerate(self._places, layout.widest if layout else 1)
+            places = [added if at is None else at for added, at in numbered]
+            stated = ",".join(at if isinstance(at, str) else str(at + 1) for at in places)
+            yield f"{TAG_COLUMN_COMMENT}{', '.join([stated, *map(str, self._columns[1:])])}{mark}"
 
     def _widened(self, line: str, layout: ColumnLayout) -> str:
         """Markers and a header gain the added column too, as conlleval expects."""
         if line[:1] in ("", "#") or layout.indexed:
             return line
-        return self._retagged(line, OUTSIDE if is_marker(line) else "predicted", layout)
+        cells = layer_names("predicted", len(self._places))
+        return self._retagged(line, [OUTSIDE] * len(cells) if is_marker(line) else cells, layout)
 
-    def _retagged(self, line: str, tag: str, layout: ColumnLayout) -> str:
-        column, separator = self._column, "\t" if layout.tabs else " "
-        tag = _as_cell(tag, layout.tabs)
-        if column is None and not layout.indexed:
-            return f"{line}{separator}{tag}"
+    def _retagged(self, line: str, tags: Sequence[str], layout: ColumnLayout) -> str:
+        separator = "\t" if layout.tabs else " "
+        if self._column is None and not layout.indexed:
+            for tag in tags:
+                line = f"{line}{separator}{_as_cell(tag, layout.tabs)}"
+            return line
         row = split_row(line, layout.tabs)
         if layout.conllu:
             row += ["_"] * (layout.width - len(row))
-        if isinstance(column, str):
-            for key in self._columns:
-                row[-1] = _with_misc(row[-1], str(key), tag)
-        elif column is not None:
-            row[-1 if layout.lenient else column] = tag
+        cells = [_as_cell(tag, layout.tabs) for tag in tags]
+        if self._column is None:
+            row += ["_"] * (layout.widest - len(row))
+            row[layout.widest : layout.widest] = cells
+        elif layout.lenient:
+            row[-1] = cells[0]
             if len(row) == 1:  # Its word is a space.
                 row.insert(0, " ")
         else:
-            row += ["_"] * (layout.widest - len(row))
-            row.insert(layout.widest, tag)
+            self._fill(row, cells)
         return separator.join(row)
 
-    def _new_lines(self, document: Document, sentence: Sentence) -> Iterator[str]:
+    def _fill(self, row: list[str], cells: Sequence[str]) -> None:
+        pairs = [
+            *zip(self._places, cells, strict=True),
+            *((key, cells[0]) for key in self._columns[1:]),
+        ]
+        for place, cell in pairs:
+            if isinstance(place, str):
+                row[-1] = _with_misc(row[-1], place, cell)
+            elif place is not None:
+                row += ["_"] * (place + 1 - len(row))
+                row[place] = cell
+
+    def _new_lines(self, document: Document, sentence: Sentence, columns: Columns) -> Iterator[str]:
         words = [
             f"_{word}" if not self._conllu and is_marker(word) else _BREAKS.sub(" ", word)
             for word in sentence.shown_words
         ]
-        tags = losses.tags_to_write(document, sentence, self._options)
-        if words != sentence.shown_words or any(map(_BREAKS.search, tags)):
+        if words != sentence.shown_words or any(map(_BREAKS.search, chain(*columns))):
             losses.note(self._options, "sentences with a word or tag changed to fit", document)
-            tags = [_BREAKS.sub(" ", tag) for tag in tags]
+            columns = [[_BREAKS.sub(" ", tag) for tag in tags] for tags in columns]
         if not self._conllu:
-            yield from map("\t".join, zip(words, tags, strict=True)) if tags else words
+            yield from map("\t".join, zip(words, *columns, strict=True))
             return
         offsets = sentence.offsets
         yield f"# sent_id = {self._n_sentences}"
@@ -190,8 +220,8 @@ class _Writer:
             row = [str(number + 1), word, *"_" * 8]
             if number + 1 < len(words) and offsets[number][1] == offsets[number + 1][0]:
                 row[-1] = "SpaceAfter=No"
-            if tags and isinstance(self._column, str):
-                row[-1] = _with_misc(row[-1], self._column, tags[number])
-            elif tags:
-                row[UPOS] = tags[number]
+            if columns and isinstance(self._column, str):
+                self._fill(row, [tags[number] for tags in columns])
+            elif columns:
+                row[UPOS] = columns[0][number]
             yield "\t".join(row)

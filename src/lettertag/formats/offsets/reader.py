@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from lettertag.errors import LettertagError
 from lettertag.formats.label_filter import LabelFilter
+from lettertag.formats.notes import SET_ASIDE
 from lettertag.formats.offsets import quotes, units
 from lettertag.formats.offsets.units import Marked, is_inside_word
 from lettertag.formats.options import OffsetUnit
@@ -158,7 +159,7 @@ class OffsetReader:
         annotation = TextSpans.of(text, kept, _joined(unknown), like)
         for aside in annotation.set_aside:
             detail = f"{aside.label} {aside.text!r} {aside.reason}"
-            notes.add("spans that cross another or have gaps, set aside", file, aside.line, detail)
+            notes.add(SET_ASIDE, file, aside.line, detail)
         return Document(text, sentences, annotation=annotation, file=file, line=line)
 
     def finish(self) -> None:

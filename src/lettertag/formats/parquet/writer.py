@@ -10,6 +10,7 @@ from typing import Any
 
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats import losses, names
+from lettertag.formats.layers import layers_beside
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import problems_of, records_of
 from lettertag.formats.parquet.arrow import spans_array
@@ -63,7 +64,8 @@ def _write_words(
     rows = [r for n, d in enumerate(documents, 1) for r in token_records(d, options, n)]
     columns = {key: [row.get(key) for row in rows] for key in {k: 0 for row in rows for k in row}}
     features = {}
-    for key in {"tags", names.PREDICTED} & columns.keys():
+    ours = [name for name in ("tags", names.PREDICTED) if name in columns]
+    for key in [*ours, *(key for name in ours for key in layers_beside(name, columns))]:
         tags = {tag for row in columns[key] if isinstance(row, list) for tag in row}
         if tags and all(isinstance(tag, str) for tag in tags):
             known = sorted(tags, key=lambda tag: (tag != "O", tag[2:], tag))

@@ -34,7 +34,10 @@ def other_fields(document: Document, options: WriteOptions) -> Fields:
     origin, fields = document.source, file_field(document, options)
     if isinstance(origin, TableOrigin):
         layout, rows = origin.layout, [row.cells for rows in origin.sentences for row in rows]
-        used = (layout.word, None if losses.is_prediction(document) else layout.tag)
+        used = [
+            layout.word,
+            *(() if losses.is_prediction(document) else (layout.tag, *layout.more_tags)),
+        ]
         named = enumerate(layout.table.names)
         columns = {name: [cells[at] for cells in rows] for at, name in named if at not in used}
         return fields | {"columns": columns} if columns else fields

@@ -14,7 +14,7 @@ from lettertag.formats.origins import Record
 from lettertag.formats.records import words as word_lists
 from lettertag.formats.records.fields import Fields
 from lettertag.formats.records.tools import TOOLS, tool_of
-from lettertag.formats.records.tools.base import Entry, LabelNames, Tool, checked_keys
+from lettertag.formats.records.tools.base import Entry, LabelNames, Tool, checked_keys, more_keys
 from lettertag.formats.records.unread import UnreadFields
 from lettertag.formats.source import BLOCK_BYTES, Source
 from lettertag.formats.split_words import TagReader
@@ -124,6 +124,9 @@ class TextRecords:
         tool.check_text(entry)
         if not is_to_tag:
             tool.read_labels(entry)
+            if self._options.more_tag_columns and entry.marks is not None:
+                for more in more_keys(self._source, record, record.fields):
+                    entry.marks += tool.parse(entry, more)
         record.content_keys += tool.content_keys
         if not (is_to_tag or entry.is_skipped):
             is_labelled = entry.marks is not None or bool(entry.sentences)

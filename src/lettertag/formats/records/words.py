@@ -6,12 +6,13 @@ from typing import Any
 
 from lettertag.errors import LettertagError
 from lettertag.formats import losses, names
+from lettertag.formats.layers import count_layers, layer_names, layers_beside, tag_columns
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, records_of
 from lettertag.formats.records.fields import Fields, carried, json_lines, merged, other_fields
 from lettertag.formats.records.shapes import are_tagged_words, are_texts, is_flat
 from lettertag.formats.records.spaced import spaced_tags
-from lettertag.formats.records.tools.base import LabelNames, checked_keys
+from lettertag.formats.records.tools.base import LabelNames, checked_keys, more_keys
 from lettertag.formats.records.unread import UnreadFields, are_span_tags
 from lettertag.formats.source import Source
 from lettertag.formats.split_words import Found, documents_from
@@ -79,6 +80,8 @@ class WordRecords:
         self._keys: tuple[str, ...] = ()
         """The words' and the tags', in the latest record that had both."""
         self._fields: tuple[str, ...] = ()
+        self._beside: list[str] = []
+        """The fields of the further layers, where we wrote any."""
         if (words := words_key(source, (last := sample[-1]).fields)) and not last.problem:
             self._remember(last, words, tags_key(source, last, words))
 
@@ -89,7 +92,28 @@ class WordRecords:
     def read(self, records: Iterable[Record]) -> Iterator[Document]:
         author: Author = "model" if self._keys[1:] == (names.PREDICTED,) else "person"
         found = self._found(records)
-        return documents_from(self._source, found, list, one_word_a_line=False, author=author)
+        options = self._source.options
+        if options.tag_column is None and self._keys:
+            self._beside = layers_beside(self._keys[1], self._fields)
+        more = self._more_tags if options.more_tag_columns or self._beside else None
+        return documents_from(
+            self._source, found, list, one_word_a_line=False, author=author, more_tags=more
+        )
+
+    def _more_tags(self, record: Record) -> list[list[str]]:
+        fields, words_at = record.fields, record.content_keys[0]
+        given = fields[words_at]
+        words = sentences_in(given)[0]
+        if record.content_keys[1:2] == (words_at,):
+            keys = more_keys(self._source, record, given[0])
+            layers = [(words_at, _part(given, key, ())) for key in keys]
+        else:
+            keys = self._beside or more_keys(self._source, record, fields)
+            layers = [(key, spaced_tags(fields.get(key))) for key in keys]
+            record.content_keys = tuple(dict.fromkeys([*record.content_keys, *keys]))
+        return [
+            self._tagged(words, tags, key, record.line).tags if tags else [] for key, tags in layers
+        ]
 
     def _found(self, records: Iterable[Record]) -> Iterator[Found]:
         source = self._source
@@ -137,19 +161,24 @@ class WordRecords:
         words = list(map(str, words))
         if source.options.ignore_labels:
             return Sentence(words, [], line=line)
+        record.content_keys += (*self._beside,)
         if tags_at != [names.PREDICTED]:
             self._unread.note(record, "", is_labelled=tags is not None, has_spans=bool(tags))
         if tags in (None, []):
             if tags_at and words:
                 source.note("sentences that nobody has labelled", line)
             return Sentence(words, [], line=line)
+        return self._tagged(words, tags, tags_at[0], line)
+
+    def _tagged(self, words: list[str], tags: Any, key: str, line: int | None) -> Sentence:
+        source = self._source
         if not isinstance(tags, list):
-            raise source.error(line, f"expected a list of tags in {tags_at[0]!r}. Mend it.")
+            raise source.error(line, f"expected a list of tags in {key!r}. Mend it.")
         if len(tags) != len(words):
             raise source.error(
                 line, f"there are {len(words)} words but {len(tags)} tags. Give one tag a word."
             )
-        known = source.options.labels or self._label_names.get(tags_at[0], ())
+        known = source.options.labels or self._label_names.get(key, ())
         if (kinds := set(map(type, tags))) <= {str}:
             return Sentence(words, list(tags), line=line)
         if kinds == {int} and min(tags) >= 0 and max(tags) < len(known):
@@ -197,11 +226,12 @@ def token_records(document: Document, options: WriteOptions, number: int) -> Ite
         others = [carried(record, document, options) for record in records]
     else:
         others = [other_fields(document, options)] * len(document.sentences)
-    for sentence, fields in zip(document.sentences, others, strict=True):
+    layers = tag_columns(document, options, count_layers([document], options))
+    for sentence, fields, columns in zip(document.sentences, others, layers, strict=True):
         ours: Fields = {"tokens": sentence.shown_words}
-        if sentence.tags:
+        if columns:
             key = names.PREDICTED if losses.is_prediction(document) and records else "tags"
-            ours[key] = losses.tags_to_write(document, sentence, options)
+            ours |= zip(layer_names(key, len(columns)), columns, strict=True)
         if len(document.sentences) > 1 and len(records) < 2:
             ours["document_id"] = number
         yield merged(fields, ours)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lettertag.formats import names
+from lettertag.formats.layers import layers_beside
 from lettertag.formats.origins import Record
 from lettertag.formats.records.reader import read_records
 from lettertag.formats.records.spaced import SAMPLE_ROWS, are_spaced
@@ -17,7 +18,7 @@ from lettertag.formats.table.word_rows import WordTable
 from lettertag.text.document import Document
 from lettertag.text.schemes import OUTSIDE
 
-_LIST_COLUMNS = (*names.TAGS, *names.SPANS, "sentences", "setaside")
+_LIST_COLUMNS = (*names.TAGS, *names.SPANS, "sentences", "nestedspans", "setaside")
 _IN_LIST = re.compile(r"""[^\s,'"[\]]++""")
 _LIST_STARTS = ("[", "{")
 _ABRIDGED = "NumPy has left out the middle of a list in this row. Save the data as JSON or Parquet."
@@ -56,7 +57,8 @@ def read_table(source: Source) -> Iterator[Document]:
     if source.options.text_column is not None:
         are_lists = False
     elif not are_sentences and (is_named or (has_tags and not are_texts)):
-        return WordTable(source, header, sample, word, tag).read()
+        more = () if tag is None else _more_tag_columns(source, header, tag)
+        return WordTable(source, header, sample, word, tag, more).read()
     lists = {*names.find(header.names, _LIST_COLUMNS), tag}
     if not source.options.ignore_labels:  # Labels may be under any name.
         lists.update(range(len(header.names)))
@@ -75,6 +77,14 @@ def _tag_column(source: Source, header: Header, sample: list[list[str]], word: i
         tags = ((at, _IN_LIST.findall(" ".join(sample[at][:500])[:20_000])) for at in others)
         return next((at for at, found in tags if are_span_tags(found)), tag)
     return tag
+
+
+def _more_tag_columns(source: Source, header: Header, tag: int) -> tuple[int, ...]:
+    choices = names.further_choices(header.names, tag, source.options.more_tag_columns)
+    if source.options.tag_column is None:
+        choices = layers_beside(header.names[tag], header.names)
+    places = (_column(source, header, choice, ()) for choice in choices)
+    return tuple(place for place in places if place is not None)
 
 
 def _text_wins(words: list[str], texts: list[str]) -> bool:

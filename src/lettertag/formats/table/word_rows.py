@@ -36,10 +36,16 @@ def _may_be_ids(header: Header, at: int, word: int) -> bool:
 
 class WordTable:
     def __init__(
-        self, source: Source, header: Header, sample: list[list[str]], word: int, tag: int | None
+        self,
+        source: Source,
+        header: Header,
+        sample: list[list[str]],
+        word: int,
+        tag: int | None,
+        more_tags: tuple[int, ...],
     ) -> None:
         self._source, self._header = source, header
-        others = [at for at in range(len(header.names)) if at not in (word, tag)]
+        others = [at for at in range(len(header.names)) if at not in (word, tag, *more_tags)]
         documents = [at for at in names.find(header.names, names.DOCUMENT_IDS) if at in others][:1]
         sentences = [at for at in names.find(header.names, names.SENTENCE_IDS) if at in others]
         sentences += [
@@ -51,7 +57,7 @@ class WordTable:
             and _stays_the_same(sample[at])
         ]
         self._has_documents, self._id_columns = bool(documents), documents + sentences[:1]
-        self._layout = TableLayout(table_of(source, header), word, tag, not sentences)
+        self._layout = TableLayout(table_of(source, header), word, tag, not sentences, more_tags)
 
     def read(self) -> Iterator[Document]:
         origin = partial(TableOrigin, self._layout)
@@ -59,7 +65,13 @@ class WordTable:
         is_predicted = tag is not None and self._header.names[tag] == names.PREDICTED
         author: Author = "model" if is_predicted else "person"
         found = self._found()
-        return documents_from(self._source, found, origin, one_word_a_line=True, author=author)
+        more = self._more_tags if self._layout.more_tags else None
+        return documents_from(
+            self._source, found, origin, one_word_a_line=True, author=author, more_tags=more
+        )
+
+    def _more_tags(self, rows: list[Row]) -> list[list[str]]:
+        return [[unguard(row.cells[at]) for row in rows] for at in self._layout.more_tags]
 
     def _found(self) -> Iterator[Found]:
         source, layout, columns = self._source, self._layout, self._id_columns

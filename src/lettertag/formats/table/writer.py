@@ -8,6 +8,7 @@ from typing import Any
 
 from lettertag.errors import LettertagError
 from lettertag.formats import losses, names
+from lettertag.formats.layers import count_layers, layer_names, tag_columns, tag_columns_as_read
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, Row, Table, TableOrigin, records_of
 from lettertag.formats.records.fields import Fields, file_field, label_fields, merged
@@ -54,7 +55,7 @@ def write_table(
     ):
         table, rows = own_row.table if own_row else None, _record_rows(documents, options)
     else:
-        rows = _word_rows(documents, options, delimiter)
+        rows = _word_rows(documents, options, delimiter, count_layers(first, options))
     if table is None:
         yield from format_rows(rows, delimiter)
         return
@@ -64,24 +65,30 @@ def write_table(
 
 
 def _word_rows(
-    documents: Iterable[Document], options: WriteOptions, delimiter: str
+    documents: Iterable[Document], options: WriteOptions, delimiter: str, n_layers: int
 ) -> Iterator[Cells]:
-    yield [*["file"] * options.names_files, "document_id", "sentence_id", "word", "tag"]
+    yield [
+        *["file"] * options.names_files,
+        "document_id",
+        "sentence_id",
+        "word",
+        *layer_names("tag", n_layers),
+    ]
     n_sentences = 0
     for number, document in enumerate(documents, 1):
         losses.note_word_format_losses(document, options)
         losses.note_lost_extras(document, options, keeps_fields=False)
         place = [*map(guard, file_field(document, options).values()), str(number)]
-        for sentence in document.sentences:
+        layers = tag_columns(document, options, n_layers)
+        for sentence, columns in zip(document.sentences, layers, strict=True):
             n_sentences += 1
             words = sentence.shown_words
             if delimiter == "\t" and not all(map(str.isprintable, words)):
                 words = [word.translate(dict.fromkeys(b"\t\n\r", " ")) for word in words]
                 if words != sentence.shown_words:
                     losses.note(options, "sentences with a word or tag changed to fit", document)
-            tags = losses.tags_to_write(document, sentence, options) or [""] * len(words)
-            for word, tag in zip(words, tags, strict=True):
-                yield [*place, str(n_sentences), guard(word), guard(tag)]
+            for cells in zip(words, *columns or [[""] * len(words)] * n_layers, strict=True):
+                yield [*place, str(n_sentences), *map(guard, cells)]
 
 
 _Extended = tuple[Document, Row, dict[str, str]]
@@ -143,17 +150,21 @@ def _tagged_words(documents: Iterable[Document], options: WriteOptions) -> Itera
                     f"{document.file} has other columns. Write it to another table."
                 )
             continue
-        column = None if losses.is_prediction(document) else origin.layout.tag
-        for tags, rows in zip(
-            losses.tags_by_word(document, options), origin.sentences, strict=True
-        ):
+        is_prediction, layout = losses.is_prediction(document), origin.layout
+        own = [] if is_prediction or layout.tag is None else [layout.tag, *layout.more_tags]
+        n_layers = len(own) or count_layers([document], options)
+        added = layer_names(names.PREDICTED if is_prediction else "tag", n_layers)
+        layers = tag_columns_as_read(document, options, n_layers)
+        for columns, rows in zip(layers, origin.sentences, strict=True):
             for number, row in enumerate(rows):
-                new = {}
-                if tags and column is None:
-                    tag = _failure(row, row.problem) if row.problem else guard(tags[number])
-                    new = {names.PREDICTED if losses.is_prediction(document) else "tag": tag}
-                elif tags and column is not None:
-                    cells = [*row.cells[:column], guard(tags[number]), *row.cells[column + 1 :]]
+                new, tags = {}, [guard(column[number]) for column in columns]
+                if tags and not own:
+                    new = dict(zip(added, tags, strict=True))
+                    if row.problem:
+                        new[added[0]] = _failure(row, row.problem)
+                elif tags:
+                    changed = dict(zip(own, tags, strict=True))
+                    cells = [changed.get(at, cell) for at, cell in enumerate(row.cells)]
                     row = Row(row.table, row.line, cells, row.before)
                 yield document, row, new
 
@@ -164,8 +175,10 @@ def _labels(document: Document, options: WriteOptions) -> Iterator[tuple[Record,
         Record({"text": document.text}, content_keys=("text",))
     ]
     if records[0].has_words:
-        for record, tags in zip(records, losses.tags_by_word(document, options), strict=True):
-            yield record, {names.PREDICTED: tags}
+        keys = layer_names(names.PREDICTED, count_layers([document], options))
+        layers = tag_columns_as_read(document, options, len(keys))
+        for record, columns in zip(records, layers, strict=True):
+            yield record, dict(zip(keys, columns or [[]] * len(keys), strict=True))
     else:
         # Offsets count the apostrophe that keeps a text from being a formula.
         is_guarded = records[0].row is None or records[0].row.table.holds_text

@@ -23,7 +23,9 @@ class Inference(Struct):
 
 def _entities(document: Document, by_word: bool) -> Iterator[dict[str, Any]]:
     words = (pair for s in document.sentences for pair in zip(s.offsets, s.tags, strict=True))
-    for span in labelled_stretches(document):
+    # A word has one tag, which is its outermost span's.
+    is_outer = by_word and document.kind == "spans"
+    for span in document.spans if is_outer else labelled_stretches(document):
         score = 1.0 if span.score is None else span.score  # The client needs a number.
         if not by_word:
             place = {"word": span.text, "start": span.start, "end": span.end}

@@ -24,10 +24,14 @@ class TaggedSentence(Struct):
 
 
 class Tagged(Struct):
-    """Offsets count code points. Only a model of plain tags gives `sentences`."""
+    """Offsets count code points. Only a model of plain tags gives `sentences`.
+
+    `spans` never overlap. Any that lie within them are in `nested_spans`.
+    """
 
     text: str
     spans: list[Span]
+    nested_spans: list[Span] | UnsetType = UNSET
     sentences: list[TaggedSentence] | UnsetType = UNSET
 
 

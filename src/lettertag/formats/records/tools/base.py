@@ -51,6 +51,14 @@ def checked_keys(
     return found
 
 
+def more_keys(source: Source, record: Record, fields: Fields) -> list[str]:
+    """The chosen fields after the first, which must be there."""
+    keys, options = tuple(fields), source.options
+    first = names.find_chosen(keys, options.tag_column or "") or 0
+    choices = names.further_choices(keys, first, options.more_tag_columns)
+    return [checked_keys(source, record, fields, choice, ())[0] for choice in choices]
+
+
 @lru_cache(maxsize=256)
 def _other_keys(keys: tuple[str, ...]) -> list[str]:
     """Those that may hold a person's spans."""

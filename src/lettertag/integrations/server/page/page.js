@@ -18,6 +18,9 @@ let modelName = null;
 let result = null;
 let latestUpdate = new AbortController();
 
+/** In reading order. Of two with the same ends, the outer comes first. */
+const allSpans = ({ spans, nested_spans = [] }) =>
+  [...spans, ...nested_spans].sort((a, b) => a.start - b.start || b.end - a.end);
 const passesThreshold = (span) => (span.score ?? 1) >= $("threshold").valueAsNumber;
 const isShown = (span) => passesThreshold(span) && !hiddenLabels.has(span.label);
 
@@ -35,7 +38,7 @@ function notify(message) {
 }
 
 function summary({ answer, model, view }) {
-  const { spans } = answer;
+  const spans = allSpans(answer);
   const found = model.has_spans
     ? `${spans.filter(isShown).length.toLocaleString("en")} of ${counted(spans.length, "span")}`
     : counted(view.wordCount, "word");
@@ -69,9 +72,10 @@ function labelFilter(label, spans, model) {
 }
 
 function showResult(answer, model) {
-  const view = new TaggedText($("result"), answer, model.labels);
+  const spans = allSpans(answer);
+  const view = new TaggedText($("result"), { ...answer, spans }, model.labels);
   view.drawMore();
-  const byLabel = Map.groupBy(answer.spans, (span) => span.label);
+  const byLabel = Map.groupBy(spans, (span) => span.label);
   const labels = [...byLabel.keys()].sort();
   const filters = labels.map((label) => labelFilter(label, byLabel.get(label), model));
   $("filters").replaceChildren(...filters.map(({ chip }) => chip));
@@ -171,7 +175,12 @@ async function open(files) {
 
 function download() {
   const name = source.fileName ? `${source.fileName}.json` : "tagged.json";
-  saveJson({ ...result.answer, spans: result.answer.spans.filter(isShown) }, name);
+  // A span whose holder is hidden is now outermost.
+  const [spans, nested] = [[], []];
+  for (const span of allSpans(result.answer).filter(isShown)) {
+    (span.start < spans.at(-1)?.end ? nested : spans).push(span);
+  }
+  saveJson({ ...result.answer, spans, nested_spans: nested.length ? nested : undefined }, name);
 }
 
 // The text is private, so it is kept for this tab alone. The token is not kept at all.
