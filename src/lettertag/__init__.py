@@ -10,7 +10,9 @@ from lettertag.text.sentence import Sentence
 from lettertag.text.spans import Span
 
 if TYPE_CHECKING:
+    from lettertag.analysis.auditing import audit
     from lettertag.analysis.evaluation import evaluate
+    from lettertag.analysis.suggestion import suggest
     from lettertag.formats import read, write
     from lettertag.formats.span_table import to_frame
     from lettertag.runtime.tagger import Tagger, load
@@ -25,10 +27,12 @@ __all__ = [
     "Sentence",
     "Span",
     "Tagger",
+    "audit",
     "distill",
     "evaluate",
     "load",
     "read",
+    "suggest",
     "to_frame",
     "train",
     "write",
@@ -42,6 +46,8 @@ _HOMES = {
     "write": "formats",
     "to_frame": "formats.span_table",
     "evaluate": "analysis.evaluation",
+    "audit": "analysis.auditing",
+    "suggest": "analysis.suggestion",
     "train": "training",
     "distill": "training",
 }

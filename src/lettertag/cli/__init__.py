@@ -22,6 +22,8 @@ COMMANDS = (
     "train",
     "evaluate",
     "check",
+    "audit",
+    "suggest",
     "convert",
     "serve",
     "distill",

@@ -35,6 +35,9 @@ LabelStudioNames = Annotated[
         show_default="those in the file, or label,text",
     ),
 ]
+Model = Annotated[
+    str, Option("--model", "-m", help="en-ner, en-pos, a folder, or OWNER/NAME on the hub.")
+]
 Json = Annotated[bool, Option("--json", help="Write JSON.")]
 Context = Annotated[bool, Option(help="Let a word's labels elsewhere in its document count.")]
 Int8 = Annotated[bool, Option(help="Run the BiLSTM in int8 rather than float32.")]
@@ -47,6 +50,9 @@ Vectors = Annotated[
         help="A GloVe, word2vec or fastText file, a spaCy model folder, a Hugging Face "
         "encoder, best (fetched from its hub) or none. Repeat it to use several."
     ),
+]
+Lang = Annotated[
+    str | None, Option(help="Fetch the recommended vectors for a language, such as de.")
 ]
 Train = Annotated[Path, Argument(metavar="TRAIN", help="Labelled data in any format.")]
 ModelFolder = Annotated[Path, Option("--output", "-o", help="The folder for the model.")]
@@ -169,6 +175,11 @@ def _rule_options(
         "detect": detect,
         "phone_regions": phone_regions,
     }
+
+
+def files_of(rules: dict[str, Any]) -> list[Path]:
+    """Those that the options of `takes_rules` name."""
+    return [path for paths in rules["terms"].values() for path in paths]
 
 
 def _tagging_options(

@@ -70,9 +70,7 @@ def run(
         list[Path] | None, Argument(help="Files in any format, or folders; - is standard input.")
     ] = None,
     text: Annotated[str | None, Option(help="Tag this text.")] = None,
-    model: Annotated[
-        str, Option("--model", "-m", help="en-ner, en-pos, a folder, or OWNER/NAME on the hub.")
-    ] = "en-ner",
+    model: options.Model = "en-ner",
     to: options.To = None,
     output: options.Output = None,
     long: Annotated[bool, Option("--long", help="Write a row for each span.")] = False,
@@ -108,7 +106,7 @@ def run(
     )
     applicable.to_output(writing, to)
     if output:
-        refuse_inputs(output, chain(inputs.files if inputs else [], *rules["terms"].values()))
+        refuse_inputs(output, chain(inputs.files if inputs else [], options.files_of(rules)))
         check_output(output, overwrite=overwrite, folder=to == "brat")
     is_short = text is not None and len(text) < _FEW_CHARS
     tagger = load(model, threads=threads, jit=not is_short, **tagging, **rules)

@@ -50,7 +50,7 @@ class Tagger:
     ) -> None:
         self.config, self.options = config, (options := options or Options())
         self.tokenizer = Tokenizer(config.conventions, options.reading)
-        self._decoder = Decoder(config, network)
+        self.decoder = Decoder(config, network)
         self._reader = SpanReader(config, options.min_score)
         self._needs_scores = config.has_spans and options.min_score > 0
         self._threads, self._is_interpreted = options.threads, not options.jit
@@ -88,16 +88,9 @@ class Tagger:
 
         A missing value, such as None or NaN, gives an empty document.
         """
-        if isinstance(texts, str | Document):
-            raise LettertagError("tag_many takes several texts or documents. For one, use tag.")
-        if isinstance(texts, Mapping) or hasattr(texts, "columns"):
-            raise LettertagError(
-                f"tag_many takes texts, not a {type(texts).__name__}. "
-                'Give one column of a table, as in tag_many(table["text"]).'
-            )
-        documents = starmap(_as_item, enumerate(texts))
+        documents = to_tag(texts, "tag_many")
         groups = batching.grouped(
-            documents, _estimate_words, self._decoder.block_words, self._threads
+            documents, estimate_words, self.decoder.block_words, self._threads
         )
         return chain.from_iterable(batching.ordered_map(self._tag_documents, groups, self._threads))
 
@@ -110,7 +103,7 @@ class Tagger:
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """One list of tags for each list of words. Each sentence is a document of its own."""
-        groups = batching.grouped(sentences, _count_words, self._decoder.block_words, self._threads)
+        groups = batching.grouped(sentences, _count_words, self.decoder.block_words, self._threads)
         return list(
             chain.from_iterable(batching.ordered_map(self._tag_sentences, groups, self._threads))
         )
@@ -120,7 +113,7 @@ class Tagger:
     ) -> Labelled:
         if (distinct := composed(sentences.distinct)) is not sentences.distinct:
             sentences = sentences._replace(distinct=distinct)
-        decoded = self._decoder.decode(
+        decoded = self.decoder.decode(
             sentences, documents, with_probabilities=with_scores, claims=matches.claims
         )
         return self._reader.read(decoded, sentences.bounds)
@@ -222,6 +215,18 @@ _predicted = partial(TextSpans, author="model", is_prediction=True)
 _plain = partial(WordTags, kind="plain", author="model", is_prediction=True)
 
 
+def to_tag(texts: Iterable[str | Document], taker: str) -> Iterator[Document]:
+    """The documents for what a user gave to the function named `taker`."""
+    if isinstance(texts, str | Document):
+        raise LettertagError(f"{taker} takes several texts or documents. For one, use tag.")
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        raise LettertagError(
+            f"{taker} takes texts, not a {type(texts).__name__}. "
+            f'Give one column of a table, as in {taker}(table["text"]).'
+        )
+    return starmap(_as_item, enumerate(texts))
+
+
 def _as_document(text: str | Document) -> Document:
     if isinstance(text, Document):
         return text
@@ -233,7 +238,7 @@ def _as_document(text: str | Document) -> Document:
     return Document(text)
 
 
-def _estimate_words(document: Document) -> int:
+def estimate_words(document: Document) -> int:
     if document.has_words:
         return sum([len(sentence.words) for sentence in document.words])
     return len(document.text) // _CHARS_A_WORD

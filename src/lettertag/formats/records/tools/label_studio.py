@@ -206,7 +206,7 @@ def _names_in(document: Document) -> Iterator[tuple[str, str]]:
                 yield from ((r.from_name, r.to_name) for r in results if r.from_name and r.to_name)
 
 
-def _as_task(document: Document, options: WriteOptions, names: tuple[str, str]) -> Fields:
+def as_task(document: Document, options: WriteOptions, names: tuple[str, str]) -> Fields:
     if failed := failed_record(document, options):
         return failed if _task_in(document) else {"data": failed}
     losses.note_offset_format_losses(document, options)
@@ -227,17 +227,21 @@ def _as_task(document: Document, options: WriteOptions, names: tuple[str, str]) 
     return task
 
 
+def project_names(documents: Iterable[Document], options: WriteOptions) -> tuple[str, str]:
+    seen = (names for document in documents for names in _names_in(document))
+    if names := options.label_studio_names or next(seen, None):
+        return names
+    logging.getLogger(__name__).info(
+        'The regions are for <Labels name="label"> on <Text name="text">. '
+        "If the project has other names, give them with --label-studio-names."
+    )
+    return _TEMPLATE_NAMES
+
+
 def write_label_studio(documents: Iterable[Document], options: WriteOptions) -> Iterator[str]:
     first, documents = losses.peek(documents, BLOCK_BYTES * options.looks_ahead)
-    seen = (names for document in first for names in _names_in(document))
-    names = options.label_studio_names or next(seen, None)
-    if names is None:
-        names = _TEMPLATE_NAMES
-        logging.getLogger(__name__).info(
-            'The regions are for <Labels name="label"> on <Text name="text">. '
-            "If the project has other names, give them with --label-studio-names."
-        )
+    names = project_names(first, options)
     yield "["
     for number, document in enumerate(documents):
-        yield f"{',' if number else ''}\n{to_json(_as_task(document, options, names))}"
+        yield f"{',' if number else ''}\n{to_json(as_task(document, options, names))}"
     yield "\n]\n"
