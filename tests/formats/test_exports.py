@@ -8,6 +8,7 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
+import lettertag
 from lettertag import Document, LettertagError, read, write
 
 TEXT = "😀 Ada met\r\nBo Lund"
@@ -246,6 +247,30 @@ def test_prodigys_yes_or_no_says_nothing_of_the_rest(records):
     assert (document.annotation.author, document.spans[0].score) == ("person", None)
     (document,) = read(records(rows[0] | {"_view_id": "ner_manual"}, *rows[1:]))
     assert document.sentences[0].tags == ["B-P", "O", "O", "O", "O"]
+
+
+@pytest.mark.parametrize("form", ["jsonl", "prodigy"])
+def test_prodigys_no_rules_out_one_span(records, tmp_path, form):
+    def no(text, *places, view="ner"):
+        spans = [{"start": start, "end": end, "label": "P"} for start, end in places]
+        return {
+            "text": text,
+            "_input_hash": 1,
+            "_view_id": view,
+            "spans": spans,
+            "answer": "reject",
+        }
+
+    unclear = no("Bo or Cy", (0, 2), (6, 8)), no("Bo ran", (0, 2), view="ner_manual")
+    given = list(read(records(no("Ada met Bo", (4, 7)), no("Ada met Bo", (0, 7)), *unclear)))
+    write(given, tmp_path / "out", form)
+    for (document,) in given, read(tmp_path / "out"):
+        assert [span.text for span in document.rejected] == ["Ada met", "met"]
+        assert (document.spans, document.unknown) == ([], [(0, 10)])
+    predicted = [("Ada met Bo", [(0, 3, "P"), (4, 7, "P"), (8, 10, "P")])]
+    assert lettertag.evaluate(given, predicted, quiet=True).total.predicted == 1
+    (renamed,) = read(tmp_path / "out", rename={"P": "Q"})
+    assert {span.label for span in renamed.rejected} == {"Q"}
 
 
 def test_an_answer_to_a_question_is_not_prodigys(records):

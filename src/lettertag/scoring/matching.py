@@ -73,7 +73,8 @@ def judged(gold: Document, predicted: list[Item]) -> list[Item]:
     if gold.annotation and (labels := gold.annotation.complete_for) is not None:
         predicted = [item for item in predicted if item[2] in labels]
     if unknown := gold.unknown:
-        predicted = [item for item in predicted if not _lies_in(unknown, item)]
+        rejected = {(span.start, span.end, span.label) for span in gold.rejected}
+        predicted = [item for item in predicted if item in rejected or not _lies_in(unknown, item)]
     if isinstance(gold.annotation, TextSpans) and (inside := gold.annotation.unknown):
         doubtful = nested_among(predicted).difference(span_items(gold))
         predicted = [i for i in predicted if not (i in doubtful and _lies_in(inside, i))]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lettertag.text.spans import Mark, SetAside, Span, Stretch, arrange
+from lettertag.text.spans import Mark, SetAside, Span, Stretch, arrange, in_reading_order
 from lettertag.text.tag_kinds import Kind
 
 Author = Literal["person", "model"]
@@ -41,6 +41,8 @@ class TextSpans(Annotation, frozen=True, gc=False):
     set_aside: Sequence[SetAside] = ()
     unknown: Sequence[Stretch] = ()
     """Where there may be spans that nobody marked, in order. Within a span, nested ones."""
+    rejected: Sequence[Span] = ()
+    """Spans that someone said are wrong, in reading order."""
 
     @classmethod
     def of(
@@ -49,6 +51,7 @@ class TextSpans(Annotation, frozen=True, gc=False):
         marks: Iterable[Mark],
         unknown: Iterable[Stretch] = (),
         like: Annotation = Annotation(),  # noqa: B008
+        rejected: Iterable[Span] = (),
     ) -> "TextSpans":
         """Marks in any order, which may overlap. `like` says who made them, and for what."""
         outer, nested, set_aside = arrange(text, marks)
@@ -57,6 +60,7 @@ class TextSpans(Annotation, frozen=True, gc=False):
             nested,
             set_aside,
             list(unknown),
+            in_reading_order(dict.fromkeys(rejected)),
             author=like.author,
             is_prediction=like.is_prediction,
             complete_for=like.complete_for,

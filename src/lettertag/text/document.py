@@ -185,6 +185,11 @@ class Document:
         return list(annotation.set_aside) if isinstance(annotation, TextSpans) else []
 
     @property
+    def rejected(self) -> Sequence[Span]:
+        """Spans that someone said are wrong. Their words may still be in other spans."""
+        return annotation.rejected if isinstance(annotation := self.annotation, TextSpans) else ()
+
+    @property
     def marks(self) -> list[Mark]:
         """All the spans, and then what was set aside."""
         return [*map(Mark.of, self.all_spans), *map(Mark.of, self.set_aside)]
@@ -272,7 +277,8 @@ class Document:
         marks = [*map(Mark.of, outer), *kept]
         if old is None:
             return TextSpans.of(self.text, marks)
-        return TextSpans.of(self.text, marks, self.unknown, old)
+        rejected = old.rejected if isinstance(old, TextSpans) else ()
+        return TextSpans.of(self.text, marks, self.unknown, old, rejected)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """With its words, rather than the tokenizer that would find them."""

@@ -1,16 +1,30 @@
 """One document from several, and several from one."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from lettertag.text.annotation import Annotation, TextSpans, WordTags
 from lettertag.text.document import Document, kind_of
-from lettertag.text.spans import Mark, Span
+from lettertag.text.spans import Mark, Span, Stretch
 
 
 def _shifted(span: Span, by: int) -> Span:
     return replace(span, start=span.start + by, end=span.end + by)
+
+
+def _within(spans: Sequence[Span], start: int, end: int) -> list[Span]:
+    """Those of a stretch, with offsets from its start. They are in reading order."""
+    first, stop = (bisect_left(spans, at, key=lambda span: span.start) for at in (start, end))
+    return [_shifted(span, -start) for span in spans[first:stop] if span.end <= end]
+
+
+def _clipped(stretches: Sequence[Stretch], start: int, end: int) -> list[Stretch]:
+    """What lies between `start` and `end`, with offsets from `start`."""
+    first = bisect_right(stretches, start, key=lambda stretch: stretch[1])
+    stop = bisect_left(stretches, end, key=lambda stretch: stretch[0])
+    return [(max(a, start) - start, min(b, end) - start) for a, b in stretches[first:stop]]
 
 
 def _tags_of(document: Document) -> Sequence[list[str]]:
@@ -33,7 +47,8 @@ def _joined_annotation(
         for mark in document.marks
     ]
     unknown = [(a + shift, b + shift) for document, shift in placed for a, b in document.unknown]
-    return TextSpans.of(text, marks, unknown, like)
+    rejected = [_shifted(span, shift) for document, shift in placed for span in document.rejected]
+    return TextSpans.of(text, marks, unknown, like, rejected)
 
 
 def concatenate(documents: Sequence[Document]) -> Document:
@@ -54,17 +69,17 @@ def concatenate(documents: Sequence[Document]) -> Document:
 
 def each_sentence(document: Document) -> Iterator[Document]:
     """A document for each labelled sentence, with its spans or its plain tags."""
-    annotation, spans = document.annotation, document.all_spans[::-1]
-    for sentence in document.labelled_sentences:
+    annotation, spans = document.annotation, document.all_spans
+    for sentence in filter(lambda sentence: sentence.words, document.sentences):
         start, end = sentence.offsets[0][0], sentence.offsets[-1][1]
-        own = []
-        while spans and spans[-1].start < end:
-            if (span := spans.pop()).start >= start:
-                own.append(_shifted(span, -start))
+        if not (rejected := _within(document.rejected, start, end)) and not sentence.tags:
+            continue
         if isinstance(annotation, WordTags):
             part: Annotation = replace(annotation, tags=[sentence.written_tags or sentence.tags])
         elif isinstance(annotation, TextSpans):
-            part = TextSpans.of(document.text[start:end], map(Mark.of, own), like=annotation)
+            marks = map(Mark.of, _within(spans, start, end))
+            unknown = _clipped(annotation.unknown, start, end)
+            part = TextSpans.of(document.text[start:end], marks, unknown, annotation, rejected)
         has_words = document.presplit or isinstance(part, WordTags)
         yield Document(
             document.text[start:end],

@@ -38,6 +38,8 @@ def as_dict(document: "Document", shift: int = 0) -> Fields:
             | ({"fragments": list(map(list, a.fragments))} if len(a.fragments) > 1 else {})
             for a in annotation.set_aside
         ]
+    if document.rejected:
+        fields["rejected_spans"] = _spans(document.rejected)
     is_plain = annotation is not None and annotation.kind == "plain"
     if annotation and not is_plain and (unknown := document.unknown):
         fields["unknown"] = list(map(list, unknown))

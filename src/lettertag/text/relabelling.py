@@ -35,5 +35,7 @@ def relabelled(document: Document, new_label: NewLabel) -> Document:
             for mark in document.marks
             if (new := new_label(mark.label)) is not None
         ]
-        return document.with_annotation(TextSpans.of(document.text, marks, old.unknown, old))
+        rejected = (replace(s, label=new) for s in old.rejected if (new := new_label(s.label)))
+        annotation = TextSpans.of(document.text, marks, old.unknown, old, rejected)
+        return document.with_annotation(annotation)
     return document

@@ -16,7 +16,7 @@ from lettertag.text.annotation import Annotation, Author, TextSpans
 from lettertag.text.document import Document
 from lettertag.text.schemes import OUTSIDE
 from lettertag.text.sentence import Sentence
-from lettertag.text.spans import Mark, Stretch
+from lettertag.text.spans import Mark, Span, Stretch
 
 _HOPELESS = 1000  # This many bad spans, and fewer good ones: the rest need not be read.
 _LONGEST_WORD = 40
@@ -144,9 +144,14 @@ class OffsetReader:
         if placed and all(_WORD_TAG.match(mark.label) for mark in placed):
             placed = _without_prefixes(text, placed)
             notes.add("documents whose spans have B- and I-, and were joined", file, line)
-        kept = []
-        for fragments, name, at, _, score, rule in placed:
-            if not name:
+        kept, rejected = [], []
+        for fragments, name, at, _, score, rule, is_rejected in placed:
+            if is_rejected:
+                start, end = fragments[0]
+                unknown.append(_widened(text, start, end))  # It may still have another label.
+                if name and (label := self.filter(name)) is not None:
+                    rejected.append(Span(start, end, text[start:end], label))
+            elif not name:
                 quote = text[slice(*fragments[0])]
                 notes.add("spans with no label, or no certain one", file, at, repr(quote))
                 unknown += [_widened(text, *pair) for pair in fragments]
@@ -156,7 +161,7 @@ class OffsetReader:
         if len(self._labels) > MAX_DISTINCT_TAGS:
             raise self._source.error(line, f"the file {TOO_MANY_TAGS}")
         like = Annotation(author=author, complete_for=self.filter.kept)
-        annotation = TextSpans.of(text, kept, _joined(unknown), like)
+        annotation = TextSpans.of(text, kept, _joined(unknown), like, rejected)
         for aside in annotation.set_aside:
             detail = f"{aside.label} {aside.text!r} {aside.reason}"
             notes.add(SET_ASIDE, file, aside.line, detail)

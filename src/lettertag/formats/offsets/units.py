@@ -30,6 +30,8 @@ class Marked(NamedTuple):
     quote: str | None = None
     score: float | None = None
     rule: RuleKind | None = None
+    is_rejected: bool = False
+    """Someone said that it is wrong."""
 
     @classmethod
     def unreadable(cls, spelling: object, line: int | None) -> "Marked":

@@ -67,15 +67,11 @@ def _rejected_in(sentence: Sentence, rejected: Sequence[Span]) -> list[Chunk]:
     ]
 
 
-def _rejected(document: Document) -> Sequence[Span]:
-    return getattr(document.annotation, "rejected", ())
-
-
 def informative_sentences(document: Document) -> list[Sentence]:
     """Those of which anything is known. Each has a tag for every word."""
     if document.kind != "spans":
         return [sentence for sentence in document.sentences if sentence.tags]
-    rejected = _rejected(document)
+    rejected = document.rejected
     return [
         s if s.tags else replace(s, tags=[UNKNOWN] * len(s.words))
         for s in document.sentences
@@ -87,7 +83,7 @@ def gaps_in(
     document: Document, sentences: list[Sentence], labels: frozenset[str]
 ) -> Iterator[Gaps]:
     """For some of the document's sentences, given all the labels that the model is to have."""
-    annotation, rejected = document.annotation, _rejected(document)
+    annotation, rejected = document.annotation, document.rejected
     if annotation is None or annotation.kind == "plain":
         return (Gaps() for _ in sentences)
     unsought = frozenset() if annotation.complete_for is None else labels - annotation.complete_for

@@ -19,6 +19,7 @@ from lettertag.text.spans import Stretch
 from lettertag.text.tag_kinds import find_kind
 
 _MORE_SPANS = ("nested_spans", "set_aside")
+_REJECTED = "rejected_spans"
 
 
 class _Words(msgspec.Struct):
@@ -35,7 +36,7 @@ def _has_words(fields: Fields) -> bool:
 
 class Own(Tool):
     signs = ("sentences", "nestedspans", "setaside", "unknown")
-    content_keys = ("sentences", *_MORE_SPANS, "unknown")
+    content_keys = ("sentences", *_MORE_SPANS, "unknown", _REJECTED)
 
     @staticmethod
     def recognises(fields: Fields) -> bool:
@@ -65,6 +66,8 @@ class Own(Tool):
         if entry.marks is not None and "spans" in entry.record.content_keys:
             for key in filter(fields.get, _MORE_SPANS):
                 entry.marks += self.parse(entry, key)
+            if fields.get(_REJECTED):
+                entry.marks += [m._replace(is_rejected=True) for m in self.parse(entry, _REJECTED)]
             entry.unknown = msgspec.convert(fields.get("unknown") or [], list[Stretch])
         # Span tags only repeat `spans` where that is given, even if it has been emptied.
         tags = (tag for sentence in entry.sentences or () for tag in sentence.tags)

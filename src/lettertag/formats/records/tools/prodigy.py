@@ -11,6 +11,7 @@ from lettertag.formats.records.tools.base import Entry, Tool
 from lettertag.text.document import Document
 
 _REFUSALS = ("reject", "ignore")
+_ANSWERS = ("accept", *_REFUSALS)
 
 
 def _answer(item: Any) -> str:
@@ -27,6 +28,13 @@ def _is_binary(fields: Fields) -> bool:
     return any(isinstance(span, dict) and span.keys() & {"answer", "rank"} for span in spans)
 
 
+def _rejects_one_span(fields: Fields) -> bool:
+    """A no to several spans does not say which is wrong."""
+    spans = fields.get("spans")
+    is_one = isinstance(spans, list) and len(spans) == 1 and _answer(spans[0]) != "accept"
+    return is_one and _answer(fields) == "reject" and _is_binary(fields)
+
+
 def _is_tagged(fields: Fields) -> bool:
     """Whether `tag` has since put its spans, or moved the annotator's, behind the answer."""
     last = next((k for k in reversed(fields) if k in ("answer", "spans", "original_spans")), None)
@@ -41,12 +49,12 @@ class Prodigy(Tool):
 
     @staticmethod
     def recognises(fields: Fields) -> bool:
-        is_task = "_input_hash" in fields or _answer(fields) in ("accept", *_REFUSALS)
+        is_task = "_input_hash" in fields or _answer(fields) in _ANSWERS
         return is_task and not _is_tagged(fields)
 
     def read_labels(self, entry: Entry) -> None:
         fields = entry.record.fields
-        if _answer(fields) in _REFUSALS:
+        if _answer(fields) in _REFUSALS and not _rejects_one_span(fields):
             return self.skip(entry, "tasks rejected or ignored by their annotator")
         if "answer" not in fields:
             return super().read_labels(entry)
@@ -54,10 +62,13 @@ class Prodigy(Tool):
         entry.record.content_keys += (key or "spans",)
         spans = fields[key] if key else []
         for span in spans if isinstance(spans, list) else [spans]:
-            # Accepted, a span is a person's. Rejected, it may still have another label.
-            is_kept = _answer(span) not in _REFUSALS
+            # Once answered, a span is a person's, and has no score.
+            answer = _answer(span) if _answer(span) in _ANSWERS else _answer(fields)
             for fragments, label, line, quote, *_ in self.parse(entry, key or "", [span]):
-                entry.marks.append(Marked(fragments, label if is_kept else "", line, quote))
+                label = "" if answer == "ignore" else label
+                entry.marks.append(
+                    Marked(fragments, label, line, quote, None, None, answer == "reject")
+                )
         if _is_binary(fields):
             entry.marks = [mark for mark in entry.marks if mark.label]
             entry.unknown = [(0, len(entry.text))]
@@ -95,6 +106,7 @@ def _as_record(document: Document, options: WriteOptions) -> Iterator[Fields]:
             if start in firsts and end in lasts:
                 span |= {"token_start": firsts[start], "token_end": lasts[end]}
             ours["spans"].append(span if score is None else span | {"score": score})
+        ours["spans"] += [span.to_dict() | {"answer": "reject"} for span in document.rejected]
         if not losses.is_by_model(document):
             ours["answer"] = "accept"
         elif "answer" in others:  # It was given to other spans than these.
