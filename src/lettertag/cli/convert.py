@@ -19,6 +19,7 @@ def run(
     to: options.To = None,
     output: options.Output = None,
     scheme: options.Scheme = "BIO",
+    layers: options.Layers = None,
     label_studio_names: options.LabelStudioNames = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -30,7 +31,7 @@ def run(
     target = None if output == STANDARD_INPUT else output
     corpus, to = Corpus(file, reading), output_format(target, to)
     names = options.two_names(label_studio_names)
-    writing = WriteOptions(scheme=scheme_named(scheme), label_studio_names=names)
+    writing = WriteOptions(scheme=scheme_named(scheme), layers=layers, label_studio_names=names)
     applicable.to_input(reading, corpus)
     applicable.to_output(writing, to)
     write_as(to, corpus, target, writing, overwrite)

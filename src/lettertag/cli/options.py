@@ -27,6 +27,13 @@ To = Annotated[
     ),
 ]
 Scheme = Annotated[str, Option(help="Spell spans as BIO, IOB1, BIOES, BILOU or BMES.")]
+Layers = Annotated[
+    int | None,
+    Option(
+        help="Write this many columns of tags, for nested spans.",
+        show_default="as the model or the file has",
+    ),
+]
 LabelStudioNames = Annotated[
     str | None,
     Option(
@@ -93,7 +100,9 @@ def _read_options(
         list[str] | None,
         _about_files("The column or field of whole texts. tag takes several: title,body."),
     ] = None,
-    tag_column: Annotated[str | None, _about_files("The column of tags or spans.")] = None,
+    tag_column: Annotated[
+        str | None, _about_files("The column of tags or spans. Several are nested layers: 2,3.")
+    ] = None,
     tag_kind: Annotated[Kind | None, _about_files("Whether the tags mark spans.")] = None,
     labels: Annotated[list[str] | None, _about_files("Names for integer tags: O,B-X,I-X.")] = None,
     keep: Annotated[list[str] | None, _about_files("Keep only these labels: PER,ORG.")] = None,

@@ -75,6 +75,7 @@ def run(
     output: options.Output = None,
     long: Annotated[bool, Option("--long", help="Write a row for each span.")] = False,
     scheme: options.Scheme = "BIO",
+    layers: options.Layers = None,
     label_studio_names: options.LabelStudioNames = None,
     threads: options.Threads = None,
     overwrite: options.Overwrite = False,
@@ -98,6 +99,7 @@ def run(
     to = _output_format(to, output, inputs) or ("tsv" if long else None)
     writing = WriteOptions(
         scheme=scheme_named(scheme),
+        layers=layers,
         names_files=bool(inputs and inputs.are_several),
         names_columns=bool(reading.more_text_columns),
         is_long=long,

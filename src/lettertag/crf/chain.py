@@ -46,9 +46,10 @@ class Chain:
 
     Args:
         transitions: A, with the edge as last row and column. Forbidden transitions are -inf.
+        n_layers: A row of `scores` has those of so many layers, of which the first is read.
     """
 
-    def __init__(self, transitions: Array) -> None:
+    def __init__(self, transitions: Array, n_layers: int = 1) -> None:
         self._lattice = lattice = Lattice(transitions)
         tables = Tables(
             lattice.columns,
@@ -58,7 +59,8 @@ class Chain:
             lattice.moves(as_weights=True, backwards=True),
         )
         self._tables = plain(tables)
-        self._widths = len(lattice.columns), padded(len(lattice.columns))
+        n_scores = n_layers * len(lattice.columns)
+        self._widths = n_scores, padded(n_scores)
         self._room = Scratch(
             lambda n_words: plain(Work(*aligned((3, n_words, lattice.width), np.float64)))
         )
@@ -70,7 +72,7 @@ class Chain:
         return Decoded(path, along_path)
 
     def posterior(self, scores: Array, bounds: Array, *, count: bool = False) -> Posterior:
-        marginals = np.empty((len(scores), self._widths[0]), np.float32)
+        marginals = np.empty((len(scores), len(self._lattice.columns)), np.float32)
         findings = _NOTHING._replace(marginals=marginals)
         if not count:
             return Posterior(self._search(scores, bounds, findings), marginals, np.empty((0, 0)))

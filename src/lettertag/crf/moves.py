@@ -50,6 +50,11 @@ def bioes_legality(n_labels: int) -> Array:
     return np.where(leaves_open[:, None], continues & (label[:, None] == label), ~continues)
 
 
+def is_bioes(transitions: Array) -> bool:
+    n_labels = (len(transitions) - 1) // 4
+    return n_labels > 0 and np.array_equal(np.isfinite(transitions), bioes_legality(n_labels))
+
+
 def between_spans(n_labels: int) -> tuple[Array, Array]:
     """Indexes the moves from S and E to B and S, as shape (2, n_labels, 2, n_labels)."""
     begins = 1 + 2 * np.arange(n_labels)
@@ -89,7 +94,7 @@ class Lattice:
         self.columns, self._block = np.arange(n_states), 0
         self.width = padded(n_states, DOUBLE_LANES)
         self._is_linear = False
-        if n_labels and np.array_equal(np.isfinite(transitions), bioes_legality(n_labels)):
+        if is_bioes(transitions):
             self._block = block = padded(n_labels + 1, DOUBLE_LANES)
             places = np.arange(1, n_labels + 1)[:, None]
             pairs = places + np.array([0, block]), places + np.array([3 * block, 2 * block])

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from lettertag.text.conventions import Conventions
 
@@ -11,6 +11,17 @@ Count = Annotated[int, Meta(ge=0)]
 CaseFallback = Literal["none", "lower", "any"]
 SUREST = 1 - 1e-5
 """Calibration treats a probability above this as this."""
+MOST_LAYERS = 8
+
+
+class Nesting(Struct, frozen=True, forbid_unknown_fields=True):
+    """Of a model that finds spans within spans. Its network scores the states once a layer."""
+
+    n_layers: Annotated[int, Meta(ge=2, le=MOST_LAYERS)]
+    same_ends: list[tuple[str, str]] = []
+    """The outer and the inner label of two spans that may have the same words."""
+    calibration: tuple[float, float] = (1.0, 0.0)
+    """For the nested spans."""
 
 
 class ModelConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -30,6 +41,11 @@ class ModelConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     conventions: Conventions = Conventions()
     languages: list[str] = []
     """Those of its training text, as `text.languages` names them. Empty if they are unknown."""
+    nesting: Nesting | UnsetType = UNSET
+
+    @property
+    def n_layers(self) -> int:
+        return self.nesting.n_layers if self.nesting else 1
 
 
 class Architecture(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -13,6 +13,7 @@ import msgspec
 
 from lettertag import hub
 from lettertag.arrays import Array
+from lettertag.crf.moves import is_bioes
 from lettertag.errors import LettertagError
 from lettertag.runtime import folder as files
 from lettertag.runtime import format_1
@@ -112,6 +113,8 @@ class Model:
             raise files.damaged(self.folder, error) from error
         if self.tables.transitions.shape != (len(self.config.states) + 1,) * 2:
             raise files.damaged(self.folder, "its states and transitions differ in number")
+        if self.config.nesting and not is_bioes(self.tables.transitions):
+            raise files.damaged(self.folder, "its states are not those of nested spans")
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
         if self.pickles_content:

@@ -17,6 +17,7 @@ from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.runtime import batching
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoding.decoder import Decoder, Network, Sentences
+from lettertag.runtime.decoding.nested import NestedReader
 from lettertag.runtime.decoding.spans import Labelled, SpanReader
 from lettertag.runtime.folder import damaged
 from lettertag.runtime.model import DEFAULT_MODEL, Model
@@ -52,6 +53,10 @@ class Tagger:
         self.tokenizer = Tokenizer(config.conventions, options.reading)
         self.decoder = Decoder(config, network)
         self._reader = SpanReader(config, options.min_score)
+        self._nested = None
+        if config.nesting:
+            self._nested = NestedReader(config, config.nesting, options.min_score)
+        self._annotation = self._nested.annotation if self._nested else _flat_annotation
         self._needs_scores = config.has_spans and options.min_score > 0
         self._threads, self._is_interpreted = options.threads, not options.jit
         self._matcher = None
@@ -102,7 +107,10 @@ class Tagger:
         )
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
-        """One list of tags for each list of words. Each sentence is a document of its own."""
+        """One list of tags for each list of words. Each sentence is a document of its own.
+
+        Of nested spans, the tags give the outermost.
+        """
         groups = batching.grouped(sentences, _count_words, self.decoder.block_words, self._threads)
         return list(
             chain.from_iterable(batching.ordered_map(self._tag_sentences, groups, self._threads))
@@ -113,6 +121,9 @@ class Tagger:
     ) -> Labelled:
         if (distinct := composed(sentences.distinct)) is not sentences.distinct:
             sentences = sentences._replace(distinct=distinct)
+        if self._nested and with_scores:
+            layers = self.decoder.decode_layers(sentences, documents)
+            return self._nested.read(layers, sentences.bounds)
         decoded = self.decoder.decode(
             sentences, documents, with_probabilities=with_scores, claims=matches.claims
         )
@@ -129,6 +140,10 @@ class Tagger:
     def _tag_sentences(self, word_lists: list[Sequence[str]]) -> list[list[str]]:
         try:
             with interpreted(self._is_interpreted):
+                if self._nested and (self._matcher or self._needs_scores):
+                    # Which spans are outermost then depends on all the layers.
+                    tagged = self._tag_split([Document.from_words([own]) for own in word_lists])
+                    return [document.sentences[0].tags for document in tagged]
                 sentences, matches = Sentences.of(word_lists), NO_MATCHES
                 if self._matcher:
                     matches = self._matcher.in_words([Document.from_words(word_lists)])
@@ -175,10 +190,9 @@ class Tagger:
                 if shown:
                     start, end = shown.given(start, end)
                 spans.append(Span(start, end, text[start:end], label, score))
-            if number in matches.spans:
-                spans = in_reading_order(spans + matches.spans[number])
+            annotation = self._annotation(spans, matches.spans.get(number))
             # Few callers ask for the words, so they are found again then rather than kept.
-            tagged.append(document.with_annotation(_predicted(spans), self.tokenizer.split))
+            tagged.append(document.with_annotation(annotation, self.tokenizer.split))
         return tagged
 
     def _tag_split(self, documents: list[Document]) -> list[Document]:
@@ -205,13 +219,17 @@ class Tagger:
                     start, end = starts[first - at], starts[last - at] + len(words[last - at])
                     spans.append(Span(start, end, text[start:end], label, score))
                 at = after
-            if number in matches.spans:
-                spans = in_reading_order(spans + matches.spans[number])
-            tagged.append(document.with_annotation(_predicted(spans)))
+            tagged.append(
+                document.with_annotation(self._annotation(spans, matches.spans.get(number)))
+            )
         return tagged
 
 
-_predicted = partial(TextSpans, author="model", is_prediction=True)
+def _flat_annotation(spans: list[Span], matches: list[Span] | None) -> TextSpans:
+    spans = in_reading_order(spans + matches) if matches else spans
+    return TextSpans(spans, author="model", is_prediction=True)
+
+
 _plain = partial(WordTags, kind="plain", author="model", is_prediction=True)
 
 

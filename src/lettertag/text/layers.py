@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from operator import itemgetter
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from lettertag.text.annotation import TextSpans
 from lettertag.text.document import Document
 from lettertag.text.schemes import UNKNOWN, Chunk
@@ -18,6 +20,17 @@ class Inside(NamedTuple):
     """The nested spans in reading order, and then any that cross."""
     unknown: list[int]
     """The words of spans within which there may be others that nobody marked."""
+
+    def within(self, piece: slice) -> "Inside":
+        first, stop = piece.start, piece.stop
+        return Inside(
+            [
+                (a - first, b - first, label)
+                for a, b, label in self.chunks
+                if first <= a < b <= stop
+            ],
+            [at - first for at in self.unknown if first <= at < stop],
+        )
 
 
 class Insides(NamedTuple):
@@ -39,6 +52,13 @@ def in_layers(chunks: Iterable[Chunk]) -> list[list[Chunk]]:
         else:
             layers.append([chunk])
     return layers
+
+
+def outermost(document: Document) -> Document:
+    """With no nested spans, as a flat model would give it."""
+    if not isinstance(annotation := document.annotation, TextSpans):
+        return document
+    return document.with_annotation(replace(annotation, nested=(), n_layers=1))
 
 
 def insides(document: Document, *, with_set_aside: bool = False) -> Insides:

@@ -74,6 +74,15 @@ def in_reading_order(spans: Iterable[Span]) -> list[Span]:
     return sorted(spans, key=lambda span: (span.start, -span.end))
 
 
+def by_depth(spans: Iterable[Span]) -> tuple[list[Span], list[Span]]:
+    """The outermost and the nested ones, of spans that are in reading order and do not cross."""
+    outer: list[Span] = []
+    nested: list[Span] = []
+    for span in spans:
+        (nested if outer and span.start < outer[-1].end else outer).append(span)
+    return outer, nested
+
+
 def _is_blank(char: str) -> bool:
     # The tag characters that end a flag's emoji are part of its word.
     return char.isspace() or (unicodedata.category(char) in ("Cc", "Cf") and char < "\U000e0020")
@@ -115,10 +124,7 @@ def arrange(text: str, marks: Iterable[Mark]) -> Layers:
         else:
             is_edge[start] = is_edge[end] = 1
             spans.append(Span(start, end, text[start:end], label, mark.score, mark.rule))
-    outer: list[Span] = []
-    nested: list[Span] = []
-    for span in in_reading_order(spans):
-        (nested if outer and span.start < outer[-1].end else outer).append(span)
+    outer, nested = by_depth(in_reading_order(spans))
     return Layers(outer, nested, sorted(aside.values(), key=lambda item: item.fragments))
 
 

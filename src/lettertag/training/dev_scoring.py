@@ -37,4 +37,9 @@ class DevScorer:
         config, scores = max(tried, key=lambda pair: pair[1].score)
         if calibrate:
             config = replace(config, calibration=fit_calibration(scores, SUREST))
+        if calibrate and config.nesting:
+            inner = replace(
+                config.nesting, calibration=fit_calibration(scores, SUREST, nested=True)
+            )
+            config = replace(config, nesting=inner)
         return config, scores

@@ -22,11 +22,20 @@ from lettertag.runtime.decoding.decoder import Network
 from lettertag.runtime.tables import Vectors
 from lettertag.runtime.words.table import WordInputs
 from lettertag.runtime.words.vectors import UNKNOWN_ROW
-from lettertag.training.data.examples import TARGET, WORD, Examples
+from lettertag.training.data.examples import NO_TARGET, TARGET, WORD, Examples
 from lettertag.training.encoder_choice import build_encoder
 from lettertag.training.recipe import Recipe
 from lettertag.training.vectors.embeddings import Embeddings
 from lettertag.training.vectors.learned import SENTENCE_EDGES
+
+
+class InnerTargets(NamedTuple):
+    """The sentences that teach each inner layer of nested spans, all laid end to end."""
+
+    rows: Array
+    """Among the scores, where each word has a row for each layer."""
+    targets: Array | Targets
+    bounds: Array
 
 
 class Batch(NamedTuple):
@@ -40,6 +49,7 @@ class Batch(NamedTuple):
     """Each token's number among the encoded words, for sentences laid end to end."""
     targets: Array | Targets
     lengths: Array
+    inner: InnerTargets | None = None
 
 
 class TrainableNetwork(nn.Module):
@@ -64,7 +74,7 @@ class TrainableNetwork(nn.Module):
             in_width=self.word_encoder.out_width,
             hidden_width=architecture.hidden_width,
             narrow_width=architecture.narrow_width,
-            n_states=len(config.states),
+            n_states=len(config.states) * config.n_layers,
             peepholes=architecture.peepholes,
             input_dropout=regularisation.input_dropout,
             output_dropout=regularisation.output_dropout,
@@ -121,7 +131,18 @@ class TrainableNetwork(nn.Module):
         hidden = masked[:, None] | (rng.random(chars.shape) < regularisation.char_masking)
         chars[hidden] = self.inputs.alphabet.masked_ids[chars[hidden]]
         targets = self._examples.targets.for_crf(flat[:, TARGET])
-        return Batch(chars, rows, uses, tokens, targets, np.array(list(map(len, sentences))))
+        lengths = np.array(list(map(len, sentences)))
+        inner = self._inner_targets(flat[:, TARGET:], lengths) if self.config.nesting else None
+        return Batch(chars, rows, uses, tokens, targets, lengths, inner)
+
+    def _inner_targets(self, targets: Array, lengths: Array) -> InnerTargets | None:
+        is_known = np.minimum.reduceat(targets[:, 1], bounds_of(lengths)[:-1]) != NO_TARGET
+        if not is_known.any():
+            return None
+        words, n_layers = np.flatnonzero(is_known.repeat(lengths)), targets.shape[1]
+        rows = (words * n_layers + np.arange(1, n_layers)[:, None]).ravel()
+        bounds = bounds_of(np.tile(lengths[is_known], n_layers - 1))
+        return InnerTargets(rows, self._examples.targets.for_crf(targets.ravel()[rows]), bounds)
 
     def forward(self, batch: Batch) -> Tensor:
         """The CRF's loss, summed over the batch, with the recipe's side tasks."""
@@ -140,7 +161,11 @@ class TrainableNetwork(nn.Module):
         states = states.flatten(end_dim=1)
         scores = self.context_encoder.output(states)
         scores = take_rows(scores, self._tensor(np.flatnonzero(real)))
-        loss: Tensor = self.crf(scores, batch.targets, bounds_of(batch.lengths))
+        n_states = len(self.config.states)
+        loss: Tensor = self.crf(scores[:, :n_states], batch.targets, bounds_of(batch.lengths))
+        if inner := batch.inner:  # The inner layers together weigh as much as the outermost.
+            own = take_rows(scores.view(-1, n_states), self._tensor(inner.rows))
+            loss = (loss + self.crf(own, *inner[1:]) / (self.config.n_layers - 1)) / 2
         if self.language_model is not None and longest > 1:
             pairs = np.flatnonzero(np.arange(longest) < batch.lengths[:, None] - 1)
             side = self.language_model(states, encoded, *map(self._tensor, (grid.ravel(), pairs)))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lettertag.runtime.config import Nesting
 from lettertag.runtime.model import Model
 from lettertag.runtime.tagger import Tagger
 from lettertag.text.convention_learning import learn_conventions
@@ -13,6 +14,7 @@ from lettertag.text.document import Document
 from lettertag.text.sentence import Sentence
 from lettertag.text.tokenizer import Tokenizer
 from lettertag.training.data.gaps import informative_sentences
+from lettertag.training.data.nesting import choose_nesting, with_open_insides
 from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.split import Split, count_words
 from lettertag.training.finetune import rehearsal
@@ -43,6 +45,7 @@ class PreparedData(NamedTuple):
     """How often each word is in the user's own text, with no copies or made-up sentences."""
     kept_labels: list[str]
     """Those of the model to start from that the new data does not use."""
+    nesting: Nesting | None = None
 
 
 def _word_counts(sentences: Iterable[Sentence]) -> Counter[str]:
@@ -86,8 +89,12 @@ def prepare_data(
     seen = _word_counts(s for doc in train for s in informative_sentences(doc))
     if teaching:
         seen += _word_counts(s for doc in teaching.raw for s in doc.sentences)
+    dev, inherited = split.dev, start.parent and start.parent.config.nesting
+    if nesting := choose_nesting(train, start.recipe, inherited or None):
+        both = with_open_insides(train + dev)
+        train, dev = both[: len(train)], both[len(train) :]
     data = PreparedData(
-        conventions, train, split.dev, teaching.labels if teaching else None, seen, []
+        conventions, train, dev, teaching.labels if teaching else None, seen, [], nesting
     )
     return _keeping_labels_of(start.parent, data, seed, progress) if start.parent else data
 

@@ -14,7 +14,7 @@ from msgspec import Meta
 from msgspec.structs import fields, replace
 
 from lettertag.errors import LettertagError
-from lettertag.runtime.config import Architecture, Count, Size
+from lettertag.runtime.config import MOST_LAYERS, Architecture, Count, Size
 from lettertag.scoring import Metric
 
 Rate = Annotated[float, Meta(ge=0, lt=1)]
@@ -28,6 +28,7 @@ class _Part(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 class Starting(_Part, frozen=True):
     built_in_start: bool = True
     initialisation: Literal["pytorch", "glorot", "normal"] = "pytorch"
+    layers: Annotated[int, Meta(ge=1, le=MOST_LAYERS)] | Literal["auto"] = "auto"
 
 
 class Words(_Part, frozen=True):

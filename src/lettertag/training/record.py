@@ -23,6 +23,11 @@ def describe_data(plan: Plan, data: PreparedData) -> None:
     plan.progress.say(
         f"Training on {count_words(train):,} words{soft}; dev has {count_words(dev):,}{source}."
     )
+    if data.nesting:
+        plan.progress.say(
+            f"Learning {data.nesting.n_layers} layers of nested spans; --set layers=1 learns only "
+            "the outermost."
+        )
 
 
 def describe_result(plan: Plan, config: ModelConfig, record: dict[str, Any], dev: Scores) -> None:

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 import torch
+from msgspec import UNSET
 
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.folder import check_target
@@ -55,7 +56,12 @@ class Run:
         self._plan, self._teachers = plan, [teaching.teacher] if teaching else []
         more_states = start.parent.config.states if start.parent else []
         self._examples = Examples(
-            data.train, recipe, data.soft, more_states, is_partial=plan.is_partial
+            data.train,
+            recipe,
+            data.soft,
+            more_states,
+            is_partial=plan.is_partial,
+            nesting=data.nesting,
         )
         self._scorer = DevScorer(data.dev, data.conventions, recipe.stopping.metric)
 
@@ -149,6 +155,7 @@ class Run:
             case_fallback=architecture.case_fallback,
             conventions=self._data.conventions,
             languages=sorted({*languages_of(self._plan.split.train), *earlier_languages}),
+            nesting=self._data.nesting or UNSET,
         )
         return config, vocabulary
 

@@ -13,6 +13,7 @@ from lettertag.crf import Chain, Decoded
 from lettertag.runtime import batching
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoding.context import Vote, group_mentions
+from lettertag.runtime.decoding.nested import InnerDecoder
 from lettertag.text.schemes import OUTSIDE
 
 BLOCK_WORDS = 32_768
@@ -60,10 +61,13 @@ class Sentences(NamedTuple):
 
 class Decoder:
     def __init__(self, config: ModelConfig, network: Network) -> None:
-        self._network, self._chain = network, Chain(network.transitions)
+        self._network, self._chain = network, Chain(network.transitions, config.n_layers)
+        self._inner = None
+        if config.nesting:
+            self._inner = InnerDecoder(config.states, config.nesting, network.transitions)
         self._vote = Vote(config) if config.context_weight else None
         self._states = config.states
-        self.block_words = min(BLOCK_WORDS, _BLOCK_SCORES // len(config.states))
+        self.block_words = min(BLOCK_WORDS, _BLOCK_SCORES // (len(config.states) * config.n_layers))
 
     def decode(
         self,
@@ -73,14 +77,29 @@ class Decoder:
         with_probabilities: bool,
         claims: Array | None = None,
     ) -> Decoded:
-        """
+        """The outermost layer.
+
         Args:
             documents: For context, the first word of each, then the number of words.
             claims: For each word that a rule has taken, the state as which it votes, and for
                 others -1. Those words are forced to be O, so the path goes around them.
         """
+        return self._in_windows(sentences, documents, claims, with_probabilities, None)[0]
+
+    def decode_layers(self, sentences: Sentences, documents: Sequence[int]) -> list[Decoded]:
+        """All of a nested model's, from the outside in. Context counts in the outermost."""
+        return self._in_windows(sentences, documents, None, True, self._inner)
+
+    def _in_windows(
+        self,
+        sentences: Sentences,
+        documents: Sequence[int],
+        claims: Array | None,
+        with_probabilities: bool,
+        inner: InnerDecoder | None,
+    ) -> list[Decoded]:
         if not len(sentences.ids):
-            return Decoded(np.empty(0, np.int32), np.empty((2, 0), np.float32))
+            return [Decoded(np.empty(0, np.int32), np.empty((2, 0), np.float32))]
         groups = None
         if self._vote and len(documents) > 1 and len(sentences.bounds) > 2:
             groups = group_mentions(*sentences, np.array(documents))
@@ -90,13 +109,15 @@ class Decoder:
             len(sentences.ids) <= batching.WINDOW_WORDS
             or np.diff(sentences.bounds).max() <= batching.WINDOW_WORDS
         ):
-            return self._decode(sentences, groups, claims, with_probabilities)
+            return self._decode(sentences, groups, claims, with_probabilities, inner)
         words, bounds, kept = batching.in_windows(sentences.bounds)
         windows = Sentences(sentences.distinct, sentences.ids[words], bounds)
         groups = groups if groups is None else np.where(kept, groups[words], -1)
         claims = claims if claims is None else claims[words]
-        found = self._decode(windows, groups, claims, with_probabilities)
-        return Decoded(*(part.compress(kept, axis=-1) if part.size else part for part in found))
+        return [
+            Decoded(*(part.compress(kept, axis=-1) if part.size else part for part in found))
+            for found in self._decode(windows, groups, claims, with_probabilities, inner)
+        ]
 
     def marginals(self, word_lists: Sequence[Sequence[str]]) -> Array:
         """Each state's probability at each word, for at most a block of short sentences."""
@@ -113,7 +134,8 @@ class Decoder:
         groups: Array | None,
         claims: Array | None,
         with_probabilities: bool,
-    ) -> Decoded:
+        inner: InnerDecoder | None,
+    ) -> list[Decoded]:
         runs = batching.runs(sentences.bounds, self.block_words)
 
         def by_run(of_words: Array) -> dict[_Run, Array]:
@@ -133,11 +155,16 @@ class Decoder:
         scored: _Scorer = plainly
         if self._vote and groups is not None and groups.max() >= 0:
             scored = self._with_context(self._vote, scored, by_run(groups), claimed)
-        best = self._chain.best_path
-        parts = [best(*scored(run), with_probabilities=with_probabilities) for run in runs]
+        parts = []
+        for scores, bounds in map(scored, runs):
+            outer = self._chain.best_path(scores, bounds, with_probabilities=with_probabilities)
+            parts.append([outer, *inner.decode(scores, outer)] if inner else [outer])
         if len(parts) == 1:
             return parts[0]
-        return Decoded(*(np.concatenate(values, axis=-1) for values in zip(*parts, strict=True)))
+        return [
+            Decoded(*(np.concatenate(values, axis=-1) for values in zip(*layer, strict=True)))
+            for layer in zip(*parts, strict=True)
+        ]
 
     def _with_context(
         self, vote: Vote, scored: _Scorer, groups: dict[_Run, Array], claims: dict[_Run, Array]

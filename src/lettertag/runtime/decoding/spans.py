@@ -14,6 +14,8 @@ from lettertag.text.schemes import OUTSIDE, parse_tag, spell_tag
 _SCORE_STEPS = 100_000
 _LABEL, _LEAVES_OPEN, _CONTINUES = range(3)
 """The rows of a table of states. O has the label -1."""
+Found = tuple[int, int, str, float]
+"""A span's first word, its last, its label and its score."""
 
 
 class Labelled(NamedTuple):
@@ -21,8 +23,7 @@ class Labelled(NamedTuple):
 
     tags: Array
     """Each word's, as its place in `SpanReader.tags`."""
-    spans: list[tuple[int, int, str, float]]
-    """Each one's first word, its last, its label and its score."""
+    spans: list[Found]
 
 
 @kernel

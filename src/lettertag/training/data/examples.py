@@ -1,8 +1,8 @@
 """Training sentences as arrays of numbers, and the batches of one epoch."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import chain, compress, count, groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress, count, groupby, pairwise
 
 import numpy as np
 
@@ -11,11 +11,15 @@ from lettertag.crf.moves import bioes_legality
 from lettertag.errors import LettertagError
 from lettertag.limits import MAX_DISTINCT_TAGS, TOO_MANY_TAGS
 from lettertag.runtime.batching import grouped
+from lettertag.runtime.config import Nesting
 from lettertag.text import schemes
 from lettertag.text.document import Document, kind_of
+from lettertag.text.layers import Inside, insides
+from lettertag.text.schemes import Chunk
 from lettertag.text.sentence import Sentence
 from lettertag.text.sentences import STOPS
 from lettertag.training.data.gaps import Gaps, gaps_in, informative_sentences
+from lettertag.training.data.nesting import layers_of
 from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.states import bioes_states
 from lettertag.training.data.target_table import TargetTable
@@ -25,6 +29,8 @@ LONGEST_EXAMPLE = 300
 """A longer sentence is trained on in pieces."""
 _LONGEST_RUN_ON = 60
 WORD, TARGET = 0, 1
+NO_TARGET = -1
+"""In an inner layer, which then learns nothing from the sentence."""
 _RECASINGS = {str.lower: 0.7, str.upper: 0.2, str.capitalize: 0.1}
 
 
@@ -44,8 +50,12 @@ def _pieces(sentence: Sentence, has_spans: bool) -> Iterator[slice]:
         start = end
 
 
+def _words_in(chunks: Iterable[Chunk]) -> set[int]:
+    return {at for start, end, _ in chunks for at in range(start, end)}
+
+
 class Examples:
-    """Each sentence is an array of shape (n_words, 2): the word's number and its target.
+    """Each sentence is an array with a row for each word: its number, and a target for each layer.
 
     `TargetTable` says what a target means.
 
@@ -62,8 +72,9 @@ class Examples:
         more_states: Sequence[str] = (),
         *,
         is_partial: bool = False,
+        nesting: Nesting | None = None,
     ) -> None:
-        self._recipe = recipe
+        self._recipe, self.nesting = recipe, nesting
         self.has_spans = kind_of(documents) == "spans"
         by_document = list(map(informative_sentences, documents))
         sentences = list(chain.from_iterable(by_document))
@@ -79,7 +90,9 @@ class Examples:
         self.states = sorted({*written, *more_states})
         if as_bioes:
             tags = list({tag for sentence in sentences for tag in sentence.tags} | {*more_states})
-            self.states = bioes_states({label for *_, label in schemes.decode(tags)})
+            labels = {label for *_, label in schemes.decode(tags)}
+            labels.update(span.label for d in documents if nesting for span in d.all_spans)
+            self.states = bioes_states(labels)
         self.legal = np.ones((len(self.states) + 1,) * 2, bool)
         if as_bioes and recipe.architecture.forbid_illegal:
             self.legal = bioes_legality(len(self.states) // 4)
@@ -99,32 +112,62 @@ class Examples:
         """The sentences that have no stop to divide them from the next of their document."""
         self._mentions: defaultdict[str, list[tuple[int, int, int]]] = defaultdict(list)
         for document, own in zip(documents, by_document, strict=True):
+            inside = {
+                id(document.sentences[number]): found
+                for number, found in (insides(document).by_sentence if nesting else {}).items()
+            }
             for sentence, gaps in zip(
                 own, gaps_in(document, own, self.targets.labels), strict=True
             ):
                 spellings = sentence.spellings
                 for piece in _pieces(sentence, self.has_spans):
-                    targets = self._column(sentence, piece, gaps.within(piece), as_bioes)
+                    targets = self._columns(
+                        sentence, piece, gaps.within(piece), inside.get(id(sentence)), as_bioes
+                    )
                     words = list(map(word_ids, spellings[piece]))
-                    self.sentences.append(np.array([words, targets]).T)
+                    self.sentences.append(np.array([words, *targets]).T)
                 if as_bioes and sentence is not own[-1] and not _has_stop(sentence):
                     self._run_ons.append(len(self.sentences) - 1)
         next_target = count(len(self.states))
         for words_taught in soft.sentences if soft else ():
             whole = np.array(list(zip(map(word_ids, words_taught), next_target, strict=False)))
+            if nesting:  # A teacher gives only the outermost spans.
+                whole = np.pad(
+                    whole, [(0, 0), (0, nesting.n_layers - 1)], constant_values=NO_TARGET
+                )
             self.sentences += np.array_split(whole, -(-len(whole) // LONGEST_EXAMPLE))
 
-    def _column(self, sentence: Sentence, piece: slice, gaps: Gaps, as_bioes: bool) -> list[int]:
-        """The targets of the example that is about to be added."""
+    def _columns(
+        self, sentence: Sentence, piece: slice, gaps: Gaps, inside: Inside | None, as_bioes: bool
+    ) -> list[list[int]]:
+        """Each layer's targets for the example that is about to be added."""
         if not as_bioes:
-            return self.targets.column_of_tags(
-                (sentence.written_tags or sentence.tags)[piece], gaps
-            )
-        chunks = schemes.decode(sentence.tags[piece])
+            tags = (sentence.written_tags or sentence.tags)[piece]
+            return [self.targets.column_of_tags(tags, gaps)]
+        chunks, inner = schemes.decode(sentence.tags[piece]), []
+        n_words = piece.stop - piece.start
+        if self.nesting:
+            nested, unknown = inside.within(piece) if inside else Inside([], [])
+            chunks, *layers = layers_of(chunks + nested, self.nesting)
+            inner = [[NO_TARGET] * n_words for _ in layers]
+            if nested or not unknown:
+                inner = self._inner_columns([chunks, *layers], n_words, gaps, {*unknown})
         for start, end, label in chunks:
             if not any(gaps.open_edges((start, end, label))):
                 self._mentions[label].append((len(self.sentences), start, end))
-        return self.targets.column(chunks, piece.stop - piece.start, gaps)
+        return [self.targets.column(chunks, n_words, gaps), *inner]
+
+    def _inner_columns(
+        self, layers: list[list[Chunk]], n_words: int, gaps: Gaps, unknown: set[int]
+    ) -> list[list[int]]:
+        """What may have gone unmarked between spans may have within them too."""
+        columns = []
+        for above, chunks in pairwise(layers):
+            column = self.targets.column(chunks, n_words, gaps)
+            for at in _words_in(above) - _words_in({*chunks} - {*above}):
+                column[at] = self.targets.or_unmarked(column[at], gaps, is_unknown=at in unknown)
+            columns.append(column)
+        return columns
 
     def batches(self, rng: np.random.Generator) -> list[list[Array]]:
         swapped = self._swap_mentions(rng)

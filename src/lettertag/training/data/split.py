@@ -43,16 +43,11 @@ def fingerprint(documents: Iterable[Document]) -> str:
     for document in documents:
         content = [(s.words, s.written_tags or s.tags) for s in document.sentences]
         digest.update(ascii(content).encode())
+        if len(spans := document.all_spans) > len(document.spans):
+            digest.update(ascii(spans).encode())
         if (annotation := document.annotation) and annotation.complete_for is not None:
             digest.update(ascii(sorted(annotation.complete_for)).encode())
     return digest.hexdigest()
-
-
-def _warn_of_nested_spans(documents: list[Document]) -> None:
-    if n_nested := sum(len(doc.all_spans) - len(doc.spans) for doc in documents):
-        log.warning(
-            "%d spans lie within others and are not learned; --keep picks a layer.", n_nested
-        )
 
 
 def _count_tags(documents: Iterable[Document]) -> Counter[str]:
@@ -135,7 +130,6 @@ def load_split(train: Data, dev: Data | None, *, separate_labels: bool = False) 
     files = labelled_files(train, "training", separate_labels=separate_labels)
     documents = list(chain(*files))
     point_out_separate_labels(files)
-    _warn_of_nested_spans(documents)
     tags = _count_tags(documents)
     if len(tags) < 2 or (kind_of(documents) == "spans" and not any(d.spans for d in documents)):
         raise LettertagError(

@@ -68,6 +68,13 @@ class TargetTable:
             targets[start] = self._target(row._replace(rejected=tuple(own)))
         return targets
 
+    def or_unmarked(self, target: int, gaps: Gaps, *, is_unknown: bool) -> int:
+        """For a word of an inner layer: its target, or any nested span that may be unmarked."""
+        row = self._outside(gaps, is_unknown=is_unknown)
+        if target >= len(self._states) or not (row.missed or row.unsought):
+            return target
+        return self._target(row._replace(stated=(spell_tag(*self._parsed[target]), OUTSIDE)))
+
     def column_of_tags(self, tags: Sequence[str], gaps: Gaps) -> list[int]:
         """The same for any states, as they are written."""
         if not (gaps.unknown or gaps.unsought or self._is_partial):

@@ -14,6 +14,7 @@ from lettertag.hub import is_hub_id
 from lettertag.runtime.tagger import Tagger, load
 from lettertag.scoring import evaluate
 from lettertag.text.document import Document
+from lettertag.text.layers import outermost
 from lettertag.training.data.files import labelled_documents
 from lettertag.training.data.split import count_words
 from lettertag.training.plan import make_plan
@@ -88,7 +89,7 @@ def distill(
     gold, predicted = teachers_test.gold, teachers_test.predicted
     cold = load(plan.output, threads=plan.threads)
     started = time.perf_counter()
-    tagged = list(cold.tag_many(gold))
+    tagged = list(map(outermost, cold.tag_many(gold)))  # The teacher gives no others.
     speed = count_words(gold) / (time.perf_counter() - started)
     size = sum(map(len, tagger.model.files.values())) / 1e6
     metric = plan.start.recipe.stopping.metric

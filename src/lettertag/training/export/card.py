@@ -42,6 +42,7 @@ def model_card(config: ModelConfig, record: dict[str, Any]) -> str:
         "Model-labelled text": record["soft_labels"],
         "Network": f"character encoder {recipe['encoder']}, {record['parameters']:,} parameters",
         "Epoch kept": f"{record['best_epoch']} of {len(record['history'])}, seed {record['seed']}",
+        "Layers of nested spans": config.nesting and config.n_layers,
         "Document context": "on" if config.context_weight else "off",
         f"Dev {dev['metric']}": f"{100 * dev['score']:.2f} ({dev['rule']})",
     }

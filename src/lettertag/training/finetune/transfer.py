@@ -84,8 +84,14 @@ def take_weights(
             at = first.shape[1] if is_new else 0
             own, chars = weights[_PROJECTION].tensor_split([base.vectors.width], dim=1)
             weights[_PROJECTION] = torch.hstack([functional.pad(own, (at, added - at)), chars])
-        weights[f"{output}.weight"] = mixtures @ weights[f"{output}.weight"]
-        weights[f"{output}.bias"] = mixtures @ weights[f"{output}.bias"] + shifts
+        # A layer of nested spans that the base lacks starts as its innermost one.
+        layers = torch.arange(network.config.n_layers).clamp(max=base.config.n_layers - 1)
+        weight, bias = (
+            weights[f"{output}.{part}"].unflatten(0, (base.config.n_layers, -1))[layers]
+            for part in ("weight", "bias")
+        )
+        weights[f"{output}.weight"] = (mixtures @ weight).flatten(end_dim=1)
+        weights[f"{output}.bias"] = (bias @ mixtures.T + shifts).flatten()
         weights["crf.weight"] = with_edge @ weights["crf.weight"] @ with_edge.T
         if _widths(network.recipe.architecture) != _widths(base.architecture):
             weights = widened(weights, network.state_dict())
