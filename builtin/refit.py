@@ -1,4 +1,4 @@
-"""Export the built-in models again from their own weights, with no training. See docs/built-in.md.
+"""Export `en-ner` and `en-pos` again from their weights, with no training. See docs/built-in.md.
 
 They get the current format, the default recipe's widths and transitions, and a table of the words
 that are frequent in many kinds of text.
@@ -8,7 +8,6 @@ import argparse
 import math
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -17,15 +16,15 @@ import torch
 from build import HERE, install
 from msgspec.structs import replace
 from sources import ALL_SOURCES, documents_of
-from torch import Tensor
 
 from lettertag import Document
 from lettertag.crf import Chain
 from lettertag.nn.crf import Crf
 from lettertag.runtime.decoding.decoder import Sentences
-from lettertag.runtime.model import BUILT_IN, Model
+from lettertag.runtime.model import Model
 from lettertag.training.data.examples import Examples
 from lettertag.training.export.saving import Trained, export_model
+from lettertag.training.finetune.widening import widened
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.privacy import disclosures
 from lettertag.training.recipe import resolve
@@ -59,31 +58,6 @@ def frequent_words(texts: Texts, listed: list[str]) -> list[str]:
     return [word for word, _ in weights.most_common()]
 
 
-def widened(old: dict[str, Tensor], fresh: dict[str, Tensor]) -> Iterator[tuple[str, Tensor]]:
-    """Weights of the shapes of `fresh` that compute what the old ones did, and can go on learning.
-
-    A new hidden unit has no say yet. A new channel of the projection is the mean of the others, so
-    that it is 0 once normalised.
-    """
-    projection, lstm = "word_encoder.projection", "context_encoder.lstm"
-    n_old, n_new = (len(weights[f"{projection}.2.bias"]) for weights in (old, fresh))
-    for name, tensor in old.items():
-        wider = fresh[name].clone()
-        source, target = tensor, wider
-        if name.startswith(lstm):  # By direction and gate.
-            source, target = (part.unflatten(1, (4, -1)) for part in (tensor, wider))
-        if name == f"{lstm}.recurrent":
-            target[:, :, : source.shape[2]] = 0
-        elif name == "context_encoder.output.0.weight":
-            source, target = (part.unflatten(1, (2, -1)) for part in (tensor, wider.zero_()))
-        elif name.startswith(f"{projection}.1"):
-            target[:] = tensor.mean(dim=0)
-        elif name == f"{projection}.2.weight":
-            source = tensor * math.sqrt(n_old / n_new)  # The zeros lower the variance.
-        target[tuple(map(slice, source.shape))] = source
-        yield name, wider
-
-
 def fit_transitions(crf: Crf, model: Model, texts: Texts) -> None:
     """Bring the CRF's distribution over paths as near to the model's as its form allows."""
     some = [words for sentences in texts.values() for words in sentences[:_FITTING_SENTENCES]]
@@ -109,7 +83,7 @@ def refit(name: str, texts: Texts, folder: Path) -> None:
     examples = Examples([sample], recipe, more_states=config.states)
     network = TrainableNetwork(recipe, config, model.vectors, examples)
     old = {key: torch.tensor(array) for key, array in model.parts.weights.items()}
-    network.load_state_dict(dict(widened(old, network.state_dict())), strict=False)
+    network.load_state_dict(widened(old, network.state_dict()), strict=False)
     if not np.allclose(network.crf.transitions().detach(), model.tables.transitions, atol=1e-4):
         fit_transitions(network.crf, model, texts)
     storable = frequent_words(texts, model.vectors.words)
@@ -128,7 +102,7 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     texts = read_texts(parser.parse_args().corpora)
     with tempfile.TemporaryDirectory() as scratch:
-        for name in BUILT_IN:
+        for name in "en-ner", "en-pos":
             refit(name, texts, Path(scratch, name))
             install(Path(scratch, name))
 

@@ -8,7 +8,6 @@ from typer import Option
 from lettertag.cli import options
 from lettertag.cores import available_threads
 from lettertag.errors import LettertagError, require_extra
-from lettertag.runtime.model import BUILT_IN
 from lettertag.runtime.rules.definition import NoSpansError
 from lettertag.runtime.tagger import Tagger, load
 
@@ -20,7 +19,9 @@ def run(
     rules: dict[str, Any],
     models: Annotated[
         list[str] | None,
-        Option("--model", "-m", help="Repeat it to serve several.", show_default="the built-in"),
+        Option(
+            "--model", "-m", help="Repeat it to serve several.", show_default="en-ner and en-pos"
+        ),
     ] = None,
     host: Annotated[str, Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
@@ -47,7 +48,7 @@ def run(
     if (token := os.environ.get("LETTERTAG_TOKEN")) is not None and not token.strip():
         raise LettertagError("LETTERTAG_TOKEN is empty. Set it to a secret, or unset it.")
     taggers: dict[str, Tagger] = {}
-    for model in models or BUILT_IN:
+    for model in models or ("en-ner", "en-pos"):
         try:
             tagger = load(model, threads=1, **tagging, **rules)
         except NoSpansError:  # The rules are for the other models, if there are any.

@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.parquet.arrow import spans_array
 from lettertag.limits import MAX_DOCUMENT_CHARS
-from lettertag.runtime.model import DEFAULT_MODEL, Model
+from lettertag.runtime.catalogue import DEFAULT_MODEL
+from lettertag.runtime.model import Model
 from lettertag.runtime.options import Options
 from lettertag.runtime.rules.patterns import SlowPatternError, sparing_slow
 from lettertag.runtime.tagger import SavedTagger, Tagger, load

@@ -17,6 +17,7 @@ from lettertag.crf.moves import is_bioes
 from lettertag.errors import LettertagError
 from lettertag.runtime import folder as files
 from lettertag.runtime import format_1
+from lettertag.runtime.catalogue import BUILT_IN
 from lettertag.runtime.config import Architecture, ModelConfig
 from lettertag.runtime.decoding.decoder import Network
 from lettertag.runtime.network.graphs import Graph
@@ -27,8 +28,6 @@ from lettertag.runtime.tables import Tables, Vectors, assemble
 from lettertag.runtime.words.table import WordInputs
 from lettertag.staging import staged
 
-DEFAULT_MODEL = "en-ner"
-BUILT_IN = (DEFAULT_MODEL, "en-pos")
 BUILT_IN_FOLDER = Path(__file__).resolve().parents[1] / "models"
 
 log = logging.getLogger(__name__)

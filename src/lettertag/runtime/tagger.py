@@ -15,12 +15,13 @@ from lettertag.cores import available_threads
 from lettertag.errors import LettertagError
 from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.runtime import batching
+from lettertag.runtime.catalogue import DEFAULT_MODEL
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoding.decoder import Decoder, Network, Sentences
 from lettertag.runtime.decoding.nested import NestedReader
 from lettertag.runtime.decoding.spans import Labelled, SpanReader
 from lettertag.runtime.folder import damaged
-from lettertag.runtime.model import DEFAULT_MODEL, Model
+from lettertag.runtime.model import Model
 from lettertag.runtime.options import Options
 from lettertag.runtime.rules.definition import Names, Patterns, Rules, Terms
 from lettertag.runtime.rules.matches import NO_MATCHES, Matches

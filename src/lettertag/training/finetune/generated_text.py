@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from lettertag.nn.language_model import LanguageModel
 from lettertag.nn.lstm import BiLstm
 from lettertag.runtime import folder as files
-from lettertag.runtime.model import DEFAULT_MODEL, Model
+from lettertag.runtime.catalogue import DEFAULT_MODEL
+from lettertag.runtime.model import Model
 from lettertag.runtime.words.vectors import UNKNOWN_ROW, WordVectors
 from lettertag.training.vectors.vocabulary import in_turn, public_words
 

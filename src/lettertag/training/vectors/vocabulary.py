@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lettertag.runtime.model import DEFAULT_MODEL, Model
+from lettertag.runtime.catalogue import DEFAULT_MODEL
+from lettertag.runtime.model import Model
 from lettertag.runtime.tables import Vectors, VectorTable
 from lettertag.runtime.words.pieces import PieceVectors
 from lettertag.runtime.words.spelling import WORD_END, WORD_START
