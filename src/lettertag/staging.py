@@ -56,8 +56,14 @@ def _is_stream(target: Path) -> bool:
 
 
 @contextmanager
-def staged(target: Path, *, overwrite: bool = False, folder: bool = False) -> Iterator[Path]:
-    """Yield an empty file or folder beside `target`, to take its place if all goes well."""
+def staged(
+    target: Path, *, overwrite: bool = False, folder: bool = False, private: bool = False
+) -> Iterator[Path]:
+    """Yield an empty file or folder beside `target`, to take its place if all goes well.
+
+    Args:
+        private: The file is for its owner alone, whoever could read the one that it replaces.
+    """
     check_output(target, overwrite=overwrite, folder=folder)
     with _writing(target):
         if _is_stream(target):
@@ -69,10 +75,12 @@ def staged(target: Path, *, overwrite: bool = False, folder: bool = False) -> It
         if folder:
             draft.mkdir()
         else:
-            draft.touch()
+            draft.touch(0o600 if private else 0o666)
         try:
             yield draft
             check_output(target, overwrite=overwrite, folder=folder)
+            if final.exists() and not private:
+                shutil.copymode(final, draft)
             _replace(final, draft)
         finally:
             _discard(draft)
@@ -93,8 +101,6 @@ def discard_drafts(target: Path) -> None:
 
 
 def _replace(final: Path, draft: Path) -> None:
-    if final.exists():
-        shutil.copymode(final, draft)
     if final.is_dir():
         # A folder cannot be renamed over another, so the old one steps aside first.
         old = final.rename(draft.with_name(f".old{draft.name}"))

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -81,6 +81,11 @@ def _listed(values: list[str] | None) -> list[str] | None:
     return values and [item.strip() for value in values for item in value.split(",")]
 
 
+def column_names(values: list[str] | None) -> list[str]:
+    """A comma before a space is more likely part of a column's name."""
+    return [*dict.fromkeys(name for given in values or () for name in re.split(r",(?! )", given))]
+
+
 def two_names(value: str | None) -> tuple[str, str] | None:
     if value is None:
         return None
@@ -119,10 +124,7 @@ def _read_options(
     renamings = [item.rpartition("=") for item in _listed(rename) or ()]
     if not all(old and new for old, _, new in renamings):
         raise LettertagError("--rename takes OLD=NEW, as in --rename PERSON=PER.")
-    # A comma before a space is more likely part of a column's name.
-    columns = [
-        *dict.fromkeys(name for given in text_column or () for name in re.split(r",(?! )", given))
-    ]
+    columns = column_names(text_column)
     return ReadOptions(
         format=format,
         encoding=encoding,
@@ -217,9 +219,11 @@ def given(keywords: dict[str, Any]) -> dict[str, bool]:
     }
 
 
-def _sharing(gather: Callable[..., Any], command: Callable[..., None]) -> Callable[..., None]:
+def _sharing(
+    gather: Callable[..., Any], command: Callable[..., None], without: Container[str] = ()
+) -> Callable[..., None]:
     """Give a command the options of `gather`, whose result is its first argument."""
-    shared = inspect.signature(gather).parameters
+    shared = {k: v for k, v in inspect.signature(gather).parameters.items() if k not in without}
     first, *own = inspect.signature(command).parameters.values()
 
     @functools.wraps(command)

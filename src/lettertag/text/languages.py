@@ -58,6 +58,7 @@ _SCRIPTS = {
 }
 _ONE_SCRIPT = dict.fromkeys(["HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "HALFWIDTH"], "CJK")
 _SAMPLES, _SAMPLE_CHARS = 500, 400
+_MOST_PARTS = 9
 _FIRST_WATCHED, _THEN_ONE_IN = 32, 256
 
 
@@ -127,6 +128,14 @@ def is_foreign(text: str, languages: Sequence[str]) -> bool:
     # Single letters are as often variables or the items of a list.
     theirs = {word for word in found[other] - own if len(word) > 1}
     return len(theirs) >= max(3, n_words / 12, 3 * len(own - found[other]))
+
+
+def is_mostly_foreign(text: str, languages: Sequence[str]) -> bool:
+    """Whether half of it or more is, by a few samples from all over it."""
+    n_parts = min(len(text) // _SAMPLE_CHARS, _MOST_PARTS) or 1
+    size = len(text) // n_parts + 1
+    parts = (text[at * size : (at + 1) * size] for at in range(n_parts))
+    return 2 * sum(is_foreign(part, languages) for part in parts) >= n_parts
 
 
 class LanguageWatch:

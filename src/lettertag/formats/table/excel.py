@@ -11,6 +11,7 @@ from typing import Any
 from lettertag.errors import LettertagError
 from lettertag.formats.origins import TableOrigin, records_of
 from lettertag.formats.source import Source
+from lettertag.formats.table.cells import guard_unless_number
 from lettertag.formats.table.header import find_header
 from lettertag.formats.table.reader import read_table
 from lettertag.formats.table.shown import as_shown
@@ -95,6 +96,16 @@ def _chosen_sheets(source: Source, book: Any) -> list[Any]:
         listed = ", ".join(sheet.title for sheet in book.worksheets)
         raise source.error(None, f"there is no sheet {part!r}. Choose from: {listed}.")
     return sheets
+
+
+def as_csv(source: Source) -> Source:
+    """The one sheet that is shown or chosen, with no cell that a spreadsheet would run."""
+    sheets = _chosen_sheets(source, _open(source))
+    shown = [sheet for sheet in sheets if sheet.sheet_state == "visible" or len(sheets) == 1]
+    if len(shown) != 1:
+        raise source.error(None, f"this has {len(shown)} sheets. Choose one with --part.")
+    rows = (list(map(guard_unless_number, cells)) for cells in _rows(source, shown[0]))
+    return _Sheet(source, source.name, rows)
 
 
 def _as_text(document: Document, sheet: str | None) -> Document:

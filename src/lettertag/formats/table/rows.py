@@ -116,12 +116,22 @@ def _quoted_rows(source: Source, header: Header, text: Iterator[str], are_texts:
 
 
 def read_rows(
-    source: Source, header: Header, table: Table, word: int, *, one_word_a_row: bool
+    source: Source,
+    header: Header,
+    table: Table,
+    word: int,
+    *,
+    one_word_a_row: bool,
+    lines: Iterator[str] | None = None,
 ) -> Iterator[Row]:
-    """The rows that hold something. Empty ones and repeated headers go with the next."""
+    """The rows that hold something. Empty ones and repeated headers go with the next.
+
+    Args:
+        lines: All the source's, with their ends, if the caller has begun to read them.
+    """
     width, repeated_header = len(header.names), list(header.names)
     blocks = source.text_blocks(keep_bad_bytes=not one_word_a_row)
-    lines = islice(source.lines(blocks, keep_ends=True), header.line, None)
+    lines = islice(lines or source.lines(blocks, keep_ends=True), header.line, None)
     split = _quoted_rows(source, header, lines, not one_word_a_row)
     if one_word_a_row and header.delimiter == "\t":
         split = ((n, _plain_cells(x, "\t"), None) for n, x in enumerate(lines, header.line + 1))

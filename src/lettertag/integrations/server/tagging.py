@@ -35,9 +35,15 @@ class Tagged(Struct):
     sentences: list[TaggedSentence] | UnsetType = UNSET
 
 
-def tag(tagger: Tagger, request: Tagging) -> Any:
+def texts_of(request: Tagging) -> str | list[str]:
     if isinstance(request.text, str) and request.texts is UNSET:
-        return tagger.tag(request.text).to_dict()
+        return request.text
     if isinstance(request.texts, list) and request.text is UNSET:
-        return [document.to_dict() for document in tagger.tag_many(request.texts)]
+        return request.texts
     raise LettertagError('Give either {"text": "..."} or {"texts": ["...", "..."]}.')
+
+
+def tag(tagger: Tagger, request: Tagging) -> Any:
+    if isinstance(texts := texts_of(request), str):
+        return tagger.tag(texts).to_dict()
+    return [document.to_dict() for document in tagger.tag_many(texts)]

@@ -1,7 +1,7 @@
 """From numbered words to CRF states, in bounded memory."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, count
 from typing import NamedTuple
@@ -123,6 +123,18 @@ class Decoder:
         """Each state's probability at each word, for at most a block of short sentences."""
         sentences = Sentences.of(word_lists)
         return self._chain.posterior(self._score(sentences), sentences.bounds).marginals
+
+    def marginals_by_block(self, sentences: Sentences) -> Iterator[Array]:
+        """The same for any sentences, a block of their words at a time."""
+        kept = None
+        if np.diff(sentences.bounds).max(initial=0) > batching.WINDOW_WORDS:
+            words, bounds, kept = batching.in_windows(sentences.bounds)
+            sentences = Sentences(sentences.distinct, sentences.ids[words], bounds)
+        runs = batching.runs(sentences.bounds, self.block_words)
+        for first, stop in runs:
+            block = sentences.part(first, stop) if len(runs) > 1 else sentences
+            found = self._chain.posterior(self._score(block), block.bounds).marginals
+            yield found if kept is None else found[kept[slice(*sentences.bounds[[first, stop]])]]
 
     def _score(self, sentences: Sentences) -> Array:
         distinct, ids, bounds = sentences

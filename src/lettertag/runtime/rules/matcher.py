@@ -118,6 +118,11 @@ class Matcher:
         numbers = np.repeat([line.document for line in lines], sizes)[found[3]]
         return self._matches([d.text for d in documents], numbers, found, sum(sizes))
 
+    def every_match(self, texts: list[str]) -> list[tuple[int, int, str]]:
+        """Also those that overlap, with their labels, for texts that lie one character apart."""
+        found = self._candidates(texts, [False] * len(texts)).T.tolist()
+        return [(start, end, self.labels[rule]) for start, end, rule in found]
+
     def _matches(self, texts: Sequence[str], numbers: Array, found: Array, n_words: int) -> Matches:
         """`found` is as `_touching` gives it, but with offsets in the texts of these numbers."""
         if not len(numbers):

@@ -12,6 +12,7 @@ from functools import lru_cache
 from html.entities import html5
 
 from lettertag.text.shown.edits import Edit
+from lettertag.text.spans import Stretch
 
 _BLOCKS = """address article aside blockquote body button caption center dd details dialog dir div
     dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html legend
@@ -77,6 +78,13 @@ def _pieces(text: str) -> Iterator[tuple[int, int, str, bool]]:
                 yield start, start + size, meant, False
         elif kind is None or not n_open:
             yield start, at, _SPACE if kind else "", True
+
+
+def unshown(text: str) -> Iterator[Stretch]:
+    """Each tag and comment, and each script or style with its tags."""
+    for start, end, _, is_gap in _pieces(text):
+        if is_gap and (opening := text.find("<", start, end)) >= 0:
+            yield opening, end
 
 
 def _wider(gap: str, other: str) -> str:
