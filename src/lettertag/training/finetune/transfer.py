@@ -15,7 +15,7 @@ from lettertag.runtime.config import Architecture
 from lettertag.runtime.decoding.decoder import Decoder, Sentences
 from lettertag.runtime.model import Model
 from lettertag.runtime.words.spelling import Alphabet
-from lettertag.training.data.examples import TARGET, WORD, Examples
+from lettertag.training.data.examples import NO_TARGET, TARGET, WORD, Examples
 from lettertag.training.finetune.widening import widened
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.vectors.learned import is_trained_on
@@ -39,7 +39,7 @@ def _state_mixtures(base: Model, examples: Examples, keeps_labels: bool) -> tupl
         score(u) = Σ_b P(b | u) (score(b) + log P(u | b))
 
     Returns:
-        P(b | u), of shape (n_new, n_old), and the sum's constant part.
+        P(b | u), of shape (n_layers, n_new, n_old), and the sum's constant part.
     """
     old, new = base.config.states, examples.states
     gold = [s for s in examples.sentences if not examples.targets.is_taught(s[:, TARGET]).any()]
@@ -47,14 +47,18 @@ def _state_mixtures(base: Model, examples: Examples, keeps_labels: bool) -> tupl
     words = [[examples.words[number] for number in sentence[:, WORD]] for sentence in gold]
     decoder = Decoder(base.config, base.network(int8=True))
     given = decoder.decode(Sentences.of(words), with_probabilities=False).states
-    together = np.zeros((len(new), len(old)))
-    together[:, np.bincount(given).argmax()] = 0.5  # For states that no word has.
-    np.add.at(together, (examples.targets.as_marked(np.concatenate(gold)[:, TARGET]), given), 1)
-    mixtures = together / together.sum(axis=1, keepdims=True)
-    shifts = (mixtures * np.log((together + 1e-9) / (together.sum(axis=0) + 1))).sum(axis=1)
+    layers = np.concatenate(gold)[:, TARGET:].T
+    together = np.zeros((len(layers), len(new), len(old)))
+    together[..., np.bincount(given).argmax()] = 0.5  # For states that no word has.
+    for counts, targets in zip(together, layers, strict=True):
+        known = np.where(targets == NO_TARGET, layers[0], targets)
+        np.add.at(counts, (examples.targets.as_marked(known), given), 1)
+    mixtures = together / together.sum(axis=2, keepdims=True)
+    totals = together.sum(axis=1, keepdims=True)
+    shifts = (mixtures * np.log((together + 1e-9) / (totals + 1))).sum(axis=2)
     for number, state in enumerate(new):
         if keeps_labels and state in old:
-            mixtures[number], shifts[number] = np.arange(len(old)) == old.index(state), 0
+            mixtures[:, number], shifts[:, number] = np.arange(len(old)) == old.index(state), 0
     return mixtures, shifts
 
 
@@ -70,7 +74,7 @@ def take_weights(
     mixtures, shifts = (
         torch.from_numpy(part).float() for part in _state_mixtures(base, examples, keeps_labels)
     )
-    with_edge: Tensor = torch.block_diag(mixtures, torch.ones(1, 1))  # type: ignore[no-untyped-call]
+    with_edge: Tensor = torch.block_diag(mixtures[0], torch.ones(1, 1))  # type: ignore[no-untyped-call]
     try:
         if _CHARS in weights:
             rows = _char_rows(base, network.inputs.alphabet, network.config.alphabet)
@@ -91,7 +95,7 @@ def take_weights(
             for part in ("weight", "bias")
         )
         weights[f"{output}.weight"] = (mixtures @ weight).flatten(end_dim=1)
-        weights[f"{output}.bias"] = (bias @ mixtures.T + shifts).flatten()
+        weights[f"{output}.bias"] = (mixtures @ bias[..., None]).flatten() + shifts.flatten()
         weights["crf.weight"] = with_edge @ weights["crf.weight"] @ with_edge.T
         if _widths(network.recipe.architecture) != _widths(base.architecture):
             weights = widened(weights, network.state_dict())
