@@ -41,6 +41,7 @@ def checkout(tmp_path, monkeypatch):
         ("README.md", "London GPE"),
         ("docs/tagging.md", "London LOC"),
         ("docs/rules.md", "#A-123 ORDER pattern"),
+        ("docs/nested.md", "['Bank of Oslo'] ['Bank of Oslo', 'Oslo']"),
         ("docs/training.md", "1.0"),
         ("docs/integrations.md", "'London', 'GPE'"),
         ("docs/server.md", "London GPE"),

@@ -140,7 +140,7 @@ class TagReader:
             at = bisect_right(sentences, aside.fragments[0][0], key=lambda s: s.starts[0]) - 1
             detail = f"{aside.label} {aside.text!r} {aside.reason}"
             self._source.note(SET_ASIDE, sentences[at].line, detail)
-        return spans
+        return replace(spans, columns=layers)
 
 
 def _filled(tags: Iterable[str]) -> list[str]:

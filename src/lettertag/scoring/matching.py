@@ -1,11 +1,12 @@
 """Deciding which answers are right. Spans and plainly tagged words are both scored as items."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from lettertag.text import schemes
-from lettertag.text.annotation import TextSpans, WordTags
+from lettertag.text.annotation import TextSpans
 from lettertag.text.document import Document
 from lettertag.text.sentence import Sentence
 from lettertag.text.spans import SetAside, Stretch
@@ -28,8 +29,17 @@ def written_tags(sentence: Sentence) -> list[str]:
     return sentence.written_tags or sentence.tags
 
 
+def written_columns(document: Document) -> Iterator[tuple[int, Sentence, list[str]]]:
+    """Each sentence with its number and its tags as written, once for each column of those."""
+    if isinstance(annotation := document.annotation, TextSpans) and annotation.columns:
+        for column in annotation.columns:
+            yield from zip(count(), document.words, column)
+    else:
+        yield from ((n, s, written_tags(s)) for n, s in enumerate(document.sentences))
+
+
 def scheme_of(documents: Iterable[Document]) -> schemes.Scheme | None:
-    return schemes.detect_scheme(written_tags(s) for doc in documents for s in doc.sentences)
+    return schemes.detect_scheme(tags for doc in documents for *_, tags in written_columns(doc))
 
 
 def word_items(document: Document, as_written: bool = False) -> list[Item]:
@@ -49,14 +59,17 @@ def span_items(document: Document, strict_scheme: schemes.Scheme | None = None) 
 
     With `strict_scheme`, spans whose tags break it are no spans.
     """
-    illegal = set()
-    if strict_scheme and isinstance(document.annotation, WordTags):
-        for sentence in document.sentences:
-            _, chunks = schemes.split_by_legality(written_tags(sentence), strict_scheme)
-            illegal |= {sentence.starts[first] for first, _, _ in chunks}
-    items = [(s.start, s.end, s.label) for s in document.all_spans if s.start not in illegal]
+    items = [(s.start, s.end, s.label) for s in document.all_spans]
     if aside := document.set_aside:
-        return sorted([*items, *(_outer_ends(item) for item in aside)])
+        items = sorted([*items, *(_outer_ends(item) for item in aside)])
+    annotation = document.annotation
+    if strict_scheme and (not isinstance(annotation, TextSpans) or annotation.columns):
+        illegal = {
+            (sentence.offsets[first][0], sentence.offsets[stop - 1][1], label)
+            for _, sentence, tags in written_columns(document)
+            for first, stop, label in schemes.split_by_legality(tags, strict_scheme)[1]
+        }
+        items = [item for item in items if item not in illegal]
     return items
 
 

@@ -19,6 +19,7 @@ from lettertag.scoring.alignment import align
 from lettertag.scoring.matching import Matched
 from lettertag.scoring.metrics import Counts, Metric
 from lettertag.text.document import Document, kind_of
+from lettertag.text.schemes import detect_scheme
 
 log = logging.getLogger(__name__)
 N_RESAMPLES = 2000
@@ -110,7 +111,9 @@ class Scores:
     def accuracy(self) -> float:
         """The share of gold words that were predicted with the right tag."""
         # Like conlleval, compare tags as written where that is meaningful.
-        as_written = len(set(map(matching.scheme_of, zip(*self.pairs, strict=True)))) == 1
+        sides = zip(*self.pairs, strict=True)
+        written = ((matching.written_tags(s) for d in side for s in d.sentences) for side in sides)
+        as_written = len(set(map(detect_scheme, written))) == 1
         correct = n_words = 0
         for pair in self.pairs:
             gold, predicted = (matching.word_items(side, as_written) for side in pair)

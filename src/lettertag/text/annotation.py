@@ -32,7 +32,7 @@ class WordTags(Annotation, frozen=True, gc=False):
 
 
 class TextSpans(Annotation, frozen=True, gc=False):
-    """Labels that came as offsets."""
+    """Labels that came as offsets, or in several layers."""
 
     outer: list[Span]
     """In reading order, never overlapping."""
@@ -43,6 +43,8 @@ class TextSpans(Annotation, frozen=True, gc=False):
     """Where there may be spans that nobody marked, in order. Within a span, nested ones."""
     rejected: Sequence[Span] = ()
     """Spans that someone said are wrong, in reading order."""
+    columns: Sequence[Sequence[list[str]]] = ()
+    """If they came as several columns of tags: those, as `WordTags.tags`, to check their scheme."""
 
     @classmethod
     def of(

@@ -103,7 +103,8 @@ class _Checker:
         if raw := [document for document in documents if not document.presplit]:
             self._tokenizer = self._tokenizer or Tokenizer(learn_conventions(documents))
             sentences.note_unreachable(raw, self._tokenizer, notes)
-        if raw or any(isinstance(document.annotation, TextSpans) for document in documents):
+        annotations = (document.annotation for document in documents)
+        if raw or any(isinstance(a, TextSpans) and not a.columns for a in annotations):
             findings.scheme = "offsets"
         elif scheme := scheme_of(documents):
             findings.scheme = scheme

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from lettertag.errors import place
 from lettertag.formats.notes import Notes
 from lettertag.formats.origins import ColumnOrigin, TableOrigin
-from lettertag.scoring.matching import written_tags
+from lettertag.scoring.matching import written_columns
 from lettertag.text import schemes
 from lettertag.text.document import Document
 from lettertag.text.sentence import edges_inside_words
@@ -34,8 +34,7 @@ def labelled_runs(documents: Iterable[Document]) -> Iterator[tuple[Document, int
 
 def note_illegal(documents: list[Document], scheme: schemes.Scheme, notes: Notes) -> None:
     for document in documents:
-        for number, sentence in enumerate(document.sentences):
-            tags = written_tags(sentence)
+        for number, sentence, tags in written_columns(document):
             for first, stop, _ in schemes.split_by_legality(tags, scheme)[1]:
                 detail = f"{' '.join(sentence.words[first:stop])!r} is {' '.join(tags[first:stop])}"
                 line = line_of(document, number, first)

@@ -124,9 +124,10 @@ class TextRecords:
         tool.check_text(entry)
         if not is_to_tag:
             tool.read_labels(entry)
-            if self._options.more_tag_columns and entry.marks is not None:
+            if self._options.more_tag_columns and not entry.is_skipped:
                 for more in more_keys(self._source, record, record.fields):
-                    entry.marks += tool.parse(entry, more)
+                    if record.fields[more] not in (None, ""):
+                        entry.marks = [*(entry.marks or ()), *tool.parse(entry, more)]
         record.content_keys += tool.content_keys
         if not (is_to_tag or entry.is_skipped):
             is_labelled = entry.marks is not None or bool(entry.sentences)
