@@ -32,6 +32,13 @@ def test_teacher_and_student_learn_and_a_rerun_skips_the_teacher(
     (tuned,) = (tmp_path / "m.teacher").glob("teacher-*")
     _, _, progress = cli(*command, "--teacher", tuned, "--overwrite", "--set", "epochs=1")
     assert "taken as it is" in progress
+    text = file("text.txt", "\n".join(document.text for document in lettertag.read(example)))
+    alone = ["distill", "--text", text, "-o", tmp_path / "alone", "--device", device, *SMALL]
+    assert "gives no tags" in cli(*alone, "--teacher", encoder)[2]
+    _, table, progress = cli(*alone, "--teacher", tuned, "--test", example)
+    assert float(table.split()[-3]) > 70
+    assert progress.count("The teacher labels") == 3  # The training, dev and test words, once each.
+    assert "all model-labelled" in (tmp_path / "alone/README.md").read_text()
     monkeypatch.delattr(teacher.Teacher, "label")
     _, again, _ = cli(*command, *own, "--overwrite", "--set", "epochs=1")
     assert again.splitlines()[1].split() == theirs

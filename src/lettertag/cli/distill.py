@@ -2,7 +2,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from lettertag.cli import options, terminal
 from lettertag.formats import Corpus, ReadOptions
@@ -13,9 +13,12 @@ from lettertag.training.recipe import parse_settings
 @options.reads_files
 def run(
     reading: ReadOptions,
-    data: options.Train,
     teacher: Annotated[str, Option(help="A Hugging Face encoder's id or folder.")],
     output: options.ModelFolder,
+    data: Annotated[
+        Path | None,
+        Argument(metavar="[TRAIN]", help="Labelled data. A teacher that tags already needs none."),
+    ] = None,
     text: Annotated[
         list[Path] | None, Option(help="Text for the teacher to label too. Repeat it.")
     ] = None,
@@ -39,7 +42,7 @@ def run(
     """Train a model on a transformer's soft labels, and compare the two."""
     unlabelled = ReadOptions(encoding=reading.encoding, documents=reading.documents)
     result = distill(
-        Corpus(data, reading),
+        Corpus(data, reading) if data else None,
         Corpus(dev, reading) if dev else None,
         teacher=teacher,
         output=output,
@@ -63,5 +66,6 @@ def run(
             (f"student, context {'on' if result.tagger.uses_context else 'off'}", result.student),
         ]
     ]
-    heading = ["", f"{'test' if test else 'dev'} {result.metric}", "MB", "words a second"]
+    scored = "test" if test else "dev" if data or dev else "agreement"
+    heading = ["", f"{scored} {result.metric}", "MB", "words a second"]
     terminal.say(*terminal.table([heading, *rows]))

@@ -8,6 +8,7 @@ from lettertag import __version__
 from lettertag.runtime.config import ModelConfig
 from lettertag.scoring import Scores
 from lettertag.training import licences
+from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.split import count_words
 from lettertag.training.loop import uses_bfloat16
 from lettertag.training.network import TrainableNetwork
@@ -41,6 +42,11 @@ def describe_result(plan: Plan, config: ModelConfig, record: dict[str, Any], dev
     )
 
 
+def _describe_soft(soft: SoftLabels) -> str:
+    alone = "; the training data is all model-labelled" if soft.stand_alone else ""
+    return f"{len(soft.scores):,} words, by {soft.by}{alone}"
+
+
 def make_record(
     plan: Plan, data: PreparedData, network: TrainableNetwork, teachers: list[str], dev: Scores
 ) -> dict[str, Any]:
@@ -55,7 +61,7 @@ def make_record(
         "inherits": inherited,
         "licence": licences.passed_on(inherited, start.base),
         "kept_labels": data.kept_labels,
-        "soft_labels": data.soft and f"{len(data.soft.scores):,} words, by {data.soft.by}",
+        "soft_labels": data.soft and _describe_soft(data.soft),
         "recipe": recipe.settings() | {"encoder": Path(recipe.architecture.encoder).name},
         "seed": plan.seed,
         "threads": plan.threads,

@@ -20,6 +20,8 @@ class SoftLabels(NamedTuple):
     """Each tag's log-probability, for the sentences end to end. Shape (n_words, n_tags)."""
     by: str
     """The model's name."""
+    stand_alone: bool = False
+    """The tags of the training data are that model's too, and no person's."""
 
     def fingerprint(self) -> str:
         return xxhash.xxh3_64_hexdigest(self.scores.tobytes())

@@ -42,7 +42,7 @@ def _raw_documents(texts: Sequence[PathLike | Iterable[Document]]) -> list[Docum
 
 
 def distill(
-    data: Data,
+    data: Data | None = None,
     dev: Data | None = None,
     *,
     teacher: PathLike,
@@ -61,6 +61,8 @@ def distill(
     The teacher's work is kept in the folder `<output>.teacher`, and a rerun skips it.
 
     Args:
+        data: May be left out if the teacher tags already. Its labels for `texts` then serve, and
+            without `dev` or `test` the student's score is its agreement with the teacher.
         teacher: A Hugging Face encoder, by id or folder. Unless it has the data's labels already,
             it is fine-tuned first.
         texts: Files or documents without labels, for the teacher to label too.
@@ -78,13 +80,28 @@ def distill(
     if not any(options.get(key) for key in ("vectors", "lang", "from_model")):
         options["vectors"] = name
     options |= {"recipe": recipe, "seed": seed, "threads": threads, "device": device}
-    plan = make_plan(data, dev, output=output, **options)
     raw = _raw_documents([texts] if isinstance(texts, str | os.PathLike) else texts)
+    ready = None
+    if data is None:
+        if not raw or teacher_epochs:
+            raise LettertagError("With no labelled data, give --text, and no --teacher-epochs.")
+        from lettertag.training.distillation.unlabelled import TaughtText
+
+        taught = TaughtText(
+            name, raw, Path(output), device, threads, quiet=options.get("quiet", False)
+        )
+        data, dev, raw, ready = (
+            taught.train(),
+            taught.dev() if dev is None else dev,
+            [],
+            taught.cache,
+        )
+    plan = make_plan(data, dev, output=output, **options)
     tested = plan.split.dev if test is None else labelled_documents(test, "test")
     from lettertag.training.distillation.teaching import teach
     from lettertag.training.run import train_and_save
 
-    teaching, teachers_test = teach(name, plan, raw, tested, teacher_epochs)
+    teaching, teachers_test = teach(name, plan, raw, tested, teacher_epochs, ready)
     tagger = train_and_save(plan, teaching)
     gold, predicted = teachers_test.gold, teachers_test.predicted
     cold = load(plan.output, threads=plan.threads)

@@ -22,6 +22,7 @@ from lettertag.training.progress import Progress
 from lettertag.training.vectors.pieces import from_pretrained, using_transformers
 
 _BATCH_PIECES = 1024
+_LEARNED_WINDOW = "lettertag_window"  # In the saved configuration.
 _RATE = 6e-5
 _FEWEST_STEPS, _MOST_EPOCHS = 300, 20
 
@@ -59,7 +60,7 @@ class Teacher:
         return int(min(positions, self._tokenizer.model_max_length, _BATCH_PIECES)) // 8 * 8
 
     def _windows(self, documents: list[Document]) -> Iterator[_Window]:
-        """Whole sentences of one document, as far as they fit."""
+        """Whole sentences of one document: as many as fit, and as it learned to read at once."""
         splitter = self._tokenizer.backend_tokenizer
         splitter.no_padding()
         splitter.no_truncation()
@@ -71,12 +72,13 @@ class Teacher:
         n_opening = frame.special_tokens_mask.index(0)
         closing = frame.ids[len(frame.ids) - frame.special_tokens_mask[::-1].index(0) :]
         start, room = 0, self.window - n_opening - len(closing)
+        learned = min(getattr(self._model.config, _LEARNED_WINDOW, room), room)
         for document in documents:
             parts = chain.from_iterable(
                 grouped(map(pieces_of.__getitem__, s.spellings), lambda p: len(p) - 1, room)
                 for s in document.sentences
             )
-            for run in grouped(parts, lambda part: sum(map(len, part)) - 1, room):
+            for run in grouped(parts, lambda part: sum(map(len, part)) - 1, learned):
                 pieces, firsts = frame.ids[:n_opening], []
                 for word in chain.from_iterable(run):
                     firsts.append(len(pieces))
@@ -110,7 +112,9 @@ class Teacher:
         gold = torch.tensor(
             [numbers.get(tag, -100) for s in sentences for tag in s.tags or [""] * len(s.words)]
         )
-        batches = self._batches(list(self._windows(documents)))
+        setattr(self._model.config, _LEARNED_WINDOW, self.window)
+        batches = self._batches(windows := list(self._windows(documents)))
+        setattr(self._model.config, _LEARNED_WINDOW, max(len(w.pieces) for w in windows))
         epochs = epochs or min(max(2, math.ceil(_FEWEST_STEPS / len(batches))), _MOST_EPOCHS)
         # The table of pieces is a third of the weights, and little is gained by changing it.
         self._model.train().get_input_embeddings().requires_grad_(False)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
@@ -18,6 +19,7 @@ from lettertag.errors import LettertagError
 from lettertag.staging import staged
 from lettertag.text import schemes
 from lettertag.text.document import Document, kind_of
+from lettertag.text.tag_kinds import find_kind
 from lettertag.training.data.split import fingerprint
 from lettertag.training.distillation.teacher import Teacher, tags_of
 from lettertag.training.finetune.rehearsal import labels_in
@@ -35,7 +37,11 @@ class TeacherLabels(NamedTuple):
 
 
 class TeacherCache:
-    """Files are named by a checksum of all that went into them, so none is ever stale."""
+    """Files are named by a checksum of all that went into them, so none is ever stale.
+
+    Args:
+        train: What to fine-tune it on, if need be. With none, it must tag already.
+    """
 
     def __init__(
         self,
@@ -51,7 +57,6 @@ class TeacherCache:
         self._name, self._train, self._folder = name, train, folder
         self._epochs, self._device, self._progress = epochs, device, progress
         self._key = _checksum(version_of(name), fingerprint(train), epochs, seed)
-        self._has_spans = kind_of(train) == "spans"
 
     @cached_property
     def _teacher(self) -> Teacher:
@@ -59,9 +64,16 @@ class TeacherCache:
         if tuned.exists():
             return Teacher(str(tuned), self._device)
         known = tags_of(self._name)
-        if self._has_spans:
+        if not self._train:
+            if not known:
+                raise LettertagError(
+                    f"{self._name} gives no tags. Give labelled data to fine-tune it on, or a "
+                    "teacher for token classification, such as dslim/bert-base-NER."
+                )
+            return Teacher(self._name, self._device)
+        if has_spans := kind_of(self._train) == "spans":
             known = [label for *_, label in schemes.decode(known)]
-        if set(known) == labels_in(self._train, self._has_spans) and self._epochs is None:
+        if set(known) == labels_in(self._train, has_spans) and self._epochs is None:
             self._progress.say(f"{self._name} has these labels already, and is taken as it is.")
             return Teacher(self._name, self._device)
         self._progress.say(f"Fine-tuning {self._name} on {self._device.type}.")
@@ -96,19 +108,20 @@ class TeacherCache:
                 "tags": np.frombuffer(json.dumps(teacher.tags).encode(), np.uint8),
             }
 
-        key = _checksum(self._key, fingerprint(documents))
+        key = _checksum(self._key, [[s.spellings for s in d.sentences] for d in documents])
         saved = self._cached(self._folder / f"labels-{key}.safetensors", make)
         tags, scores = json.loads(saved["tags"].tobytes()), saved["scores"]
         return TeacherLabels(tags, scores, saved["seconds"].item(), saved["megabytes"].item())
 
     def as_documents(self, documents: list[Document], labels: TeacherLabels) -> list[Document]:
         """The documents' words, with the teacher's best tags."""
+        kind = kind_of(self._train) if self._train else find_kind(Counter(labels.tags))
         tags = map(labels.tags.__getitem__, labels.scores.argmax(axis=1).tolist())
         return [
             Document.from_words(
                 [s.spellings for s in document.sentences],
                 [list(islice(tags, len(s.words))) for s in document.sentences],
-                kind_of(self._train),
+                kind,
             )
             for document in documents
         ]

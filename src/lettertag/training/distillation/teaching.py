@@ -1,5 +1,6 @@
 """Having the teacher label text: for the student to learn from, and for its own score."""
 
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -39,18 +40,31 @@ def _as_split(documents: list[Document], tokenizer: Tokenizer) -> list[Document]
     ]
 
 
+def in_files(documents: list[Document]) -> Iterator[list[Document]]:
+    return grouped(documents, lambda document: count_words([document]), _WORDS_A_FILE)
+
+
 def teach(
-    teacher: str, plan: Plan, raw: list[Document], test: list[Document], epochs: int | None
+    teacher: str,
+    plan: Plan,
+    raw: list[Document],
+    test: list[Document],
+    epochs: int | None,
+    ready: TeacherCache | None = None,
 ) -> tuple[Teaching, TeacherTest]:
+    """
+    Args:
+        ready: The teacher, if it is the one that labelled the plan's data.
+    """
     tokenizer = Tokenizer(choose_conventions(plan.split, plan.start))
     gold, test = _as_split(plan.split.train, tokenizer), _as_split(test, tokenizer)
     folder, device = beside(plan.output, "teacher"), torch.device(plan.device)
-    cache = TeacherCache(
+    cache = ready or TeacherCache(
         teacher, gold, folder, epochs=epochs, seed=plan.seed, device=device, progress=plan.progress
     )
     texts = {
         "training": gold,
-        "augmented": augmented(gold, kind_of(gold) == "spans", plan.seed),
+        "augmented": [] if ready else augmented(gold, kind_of(gold) == "spans", plan.seed),
         "raw": [document.with_annotation(None, tokenizer.split) for document in raw],
     }
     with isolated_torch(plan.threads, plan.seed, device):
@@ -58,10 +72,16 @@ def teach(
         scores = [
             cache.labels(part, f"{count_words(part):,} words of {kind} text").scores
             for kind, documents in texts.items()
-            for part in grouped(documents, lambda d: count_words([d]), _WORDS_A_FILE)
+            for part in in_files(documents)
         ]
     sentences = [s.spellings for d in chain(*texts.values()) for s in d.sentences if s.words]
-    labels = SoftLabels(sentences, tested.tags, np.vstack(scores), public_name(teacher))
+    labels = SoftLabels(
+        sentences,
+        tested.tags,
+        np.vstack(scores),
+        public_name(teacher),
+        stand_alone=ready is not None,
+    )
     speed = count_words(test) / tested.seconds
     return (
         Teaching(teacher, labels, texts["raw"]),
