@@ -1,6 +1,6 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,9 +10,11 @@ from lettertag.training import distill
 from lettertag.training.recipe import parse_settings
 
 
+@options.takes_rules
 @options.reads_files
 def run(
     reading: ReadOptions,
+    rules: dict[str, Any],
     teacher: Annotated[str, Option(help="A Hugging Face encoder's id or folder.")],
     output: options.ModelFolder,
     data: Annotated[
@@ -58,6 +60,7 @@ def run(
         resume=resume,
         overwrite=overwrite,
         quiet=quiet,
+        **rules,
     )
     rows = [
         [name, f"{100 * score:.2f}", f"{megabytes:,.0f}", f"{speed:,.0f}"]

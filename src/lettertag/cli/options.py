@@ -159,6 +159,11 @@ def _by_label(option: str, example: str, items: list[str] | None) -> dict[str, l
     return values
 
 
+def _files_by_label(option: str, items: list[str] | None) -> dict[str, list[Path]]:
+    files = _by_label(option, "DRUG=drugs.txt", items)
+    return {label: [Path(name).expanduser() for name in names] for label, names in files.items()}
+
+
 def _rule_options(
     pattern: Annotated[
         list[str] | None, _about_rules("Label what matches. Repeatable.", metavar="LABEL=REGEX")
@@ -177,20 +182,28 @@ def _rule_options(
         list[str] | None,
         _about_rules("Whose national numbers to find: US,GB.", metavar="CODES", show_default="US"),
     ] = None,
+    lexicon: Annotated[
+        list[str] | None,
+        _about_rules(
+            "A list as evidence: training learns how far to trust it, and tagging extends it. "
+            "Repeatable.",
+            metavar="LABEL=FILE",
+        ),
+    ] = None,
 ) -> dict[str, Any]:
-    files = _by_label("--terms", "DRUG=drugs.txt", terms)
     return {
         "patterns": _by_label("--pattern", r"'ORDER=#A-\d+'", pattern),
-        "terms": {label: [Path(x).expanduser() for x in names] for label, names in files.items()},
+        "terms": _files_by_label("--terms", terms),
         "match_case": match_case,
         "detect": detect,
         "phone_regions": phone_regions,
+        "lexicon": _files_by_label("--lexicon", lexicon),
     }
 
 
 def files_of(rules: dict[str, Any]) -> list[Path]:
     """Those that the options of `takes_rules` name."""
-    return [path for paths in rules["terms"].values() for path in paths]
+    return [path for key in ("terms", "lexicon") for paths in rules[key].values() for path in paths]
 
 
 def _tagging_options(

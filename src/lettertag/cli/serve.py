@@ -8,8 +8,21 @@ from typer import Option
 from lettertag.cli import options
 from lettertag.cores import available_threads
 from lettertag.errors import LettertagError, require_extra
-from lettertag.runtime.rules.definition import NoSpansError
+from lettertag.runtime.rules.definition import UnfitRulesError
 from lettertag.runtime.tagger import Tagger, load
+
+
+def _load(model: str, keywords: dict[str, Any], refusals: list[UnfitRulesError]) -> Tagger:
+    """Rules that it cannot take are for the other models, if there are any."""
+    try:
+        return load(model, threads=1, **keywords)
+    except UnfitRulesError as error:
+        if keywords.keys().isdisjoint(error.keywords):
+            raise
+        refusals.append(error)
+        return _load(
+            model, {k: v for k, v in keywords.items() if k not in error.keywords}, refusals
+        )
 
 
 @options.takes_rules
@@ -48,17 +61,16 @@ def run(
     if (token := os.environ.get("LETTERTAG_TOKEN")) is not None and not token.strip():
         raise LettertagError("LETTERTAG_TOKEN is empty. Set it to a secret, or unset it.")
     taggers: dict[str, Tagger] = {}
+    refusals: list[UnfitRulesError] = []
     for model in models or ("en-ner", "en-pos"):
-        try:
-            tagger = load(model, threads=1, **tagging, **rules)
-        except NoSpansError:  # The rules are for the other models, if there are any.
-            tagger = load(model, threads=1, **tagging)
+        tagger = _load(model, tagging | rules, refusals)
         if (name := re.sub(r"[^\w.-]", "-", tagger.model.name)) in taggers:
             raise LettertagError(f"Two models are called {name}. Rename the folder of one.")
         tagger.model.pickles_content = True  # A new worker must not read the folder again.
         taggers[name] = tagger
-    if any(rules.values()) and not any(tagger.options.rules for tagger in taggers.values()):
-        raise NoSpansError
+    for refusal in refusals:
+        if sum(other.keywords == refusal.keywords for other in refusals) == len(taggers):
+            raise refusal
     with listen(host, port) as listener:
         make_app = partial(
             create_app,

@@ -65,7 +65,9 @@ def run(
     chosen = suggest(inputs, tagger, n, exclude=labelled, sentences=sentences)
     if reading.chooses_labels:
         chosen = [relabelled(document, reading.new_label) for document in chosen]
-    write_as(to, chosen, output, replace(writing, has_rules=bool(tagger.options.rules)), overwrite)
+    write_as(
+        to, chosen, output, replace(writing, has_rules=tagger.options.rules.find_spans), overwrite
+    )
     if inputs.n_bad:
         terminal.tell(f"Items that could not be read, and were passed over: {inputs.n_bad:,}.")
         raise Exit(1)

@@ -113,7 +113,7 @@ def run(
     is_short = text is not None and len(text) < _FEW_CHARS
     tagger = load(model, threads=threads, jit=not is_short, **tagging, **rules)
     applicable.to_model(tagger, writing)
-    writing = replace(writing, has_rules=bool(tagger.options.rules))
+    writing = replace(writing, has_rules=tagger.options.rules.find_spans)
     applicable.to_labels(reading, tagger.labels)
     if inputs:
         tagged = _tag_files(inputs, tagger, available_threads(threads))

@@ -181,7 +181,7 @@ class Component:
             doc, name=SPANS_KEY, attrs={"scores": scores}, spans=list(group.values())
         )
         noted: dict[str, list[Any]] = {SPANS_KEY: scores}
-        if self.tagger.options.rules:
+        if self.tagger.options.rules.find_spans:
             noted[_RULES_KEY] = [span.rule for span in spans]
         for key, values in noted.items():
             doc.user_data[key] = doc.user_data.get(key, {}) | dict(zip(places, values, strict=True))
@@ -240,6 +240,7 @@ def make_component(
     match_case: bool = False,
     detect: str | list[str] | None = None,
     phone_regions: str | list[str] | None = None,
+    lexicon: dict[str, str | list[str]] | None = None,
 ) -> Component:
     """spaCy takes the settings from this signature. Those after `overwrite` go to `load`."""
     settings = {key: value for key, value in locals().items() if key not in ("nlp", "name")}

@@ -77,7 +77,7 @@ def _tag_cells(archive: str, options: Options, cells: Iterable[bytes | None]) ->
     for error in filter(None, errors):
         log.warning("A row gets null for its spans. %s", error)
     documents = (one if isinstance(one, Document) else Document("") for one in tagged)
-    found = spans_array(documents, has_rules=bool(options.rules)).to_pylist()
+    found = spans_array(documents, has_rules=options.rules.find_spans).to_pylist()
     spans = [None if text is None else own for (text, _), own in zip(decoded, found, strict=True)]
     return pandas.DataFrame({"spans": spans, "error": errors}, dtype=object)
 
@@ -144,7 +144,7 @@ def add_spans(
     archive = _ship(tagger.model, frame.sparkSession.sparkContext)
     sent = replace(tagger.options, jit=True)
 
-    spans = spans_array([], has_rules=bool(sent.rules))
+    spans = spans_array([], has_rules=sent.rules.find_spans)
     kind = types.StructType().add("spans", from_arrow_type(spans.type))
     tag = functions.pandas_udf(
         lambda cells: _tag_cells(archive, sent, cells), kind.add("error", "string")

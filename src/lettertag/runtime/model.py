@@ -23,7 +23,7 @@ from lettertag.runtime.decoding.decoder import Network
 from lettertag.runtime.network.graphs import Graph
 from lettertag.runtime.network.lstm import LstmWeights
 from lettertag.runtime.network.parts import Parts
-from lettertag.runtime.rules.definition import Rules
+from lettertag.runtime.rules.definition import Rules, TermList
 from lettertag.runtime.tables import Tables, Vectors, assemble
 from lettertag.runtime.words.table import WordInputs
 from lettertag.staging import staged
@@ -140,13 +140,20 @@ class Model:
         weights = files.view_arrays(self.files[files.WEIGHTS])
         return Parts(self.architecture, self._inputs, weights, self._open_graph)
 
-    def network(self, *, int8: bool) -> Network:
+    def network(self, *, int8: bool, lexicon: Sequence[TermList] = (), jit: bool = True) -> Network:
+        """`lexicon` extends the model's own lists."""
         parts, quantised = self.parts, None
         if int8 and files.INT8_CONTEXT in self.files:
             quantised = assemble(LstmWeights, files.view_arrays(self.files[files.INT8_CONTEXT]))
         elif int8 and files.FORMAT_1_INT8_GRAPH in self.files:
             quantised = parts.quantised(self.tables.encoded)
-        return parts.network(self.tables, quantised)
+        network = parts.network(self.tables, quantised)
+        if not (lexicon or self.rules.lexicon):
+            return network
+        from lettertag.runtime.lexicon import Evidence
+
+        evidence = Evidence.of(self.rules.lexicon, lexicon, parts.weights, jit=jit)
+        return network._replace(add_evidence=evidence)
 
     def word_features(self, words: Sequence[str], name: str) -> Array | None:
         """The word encoder's output `characters` or `gate`, or None if the model has none."""

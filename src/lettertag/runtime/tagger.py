@@ -61,7 +61,7 @@ class Tagger:
         self._needs_scores = config.has_spans and options.min_score > 0
         self._threads, self._is_interpreted = options.threads, not options.jit
         self._matcher = None
-        if options.rules:
+        if options.rules.find_spans:
             from lettertag.runtime.rules.matcher import Matcher
 
             self._matcher = Matcher(options.rules, config, jit=options.jit)
@@ -290,7 +290,9 @@ class SavedTagger(Tagger):
         config = model.config if options.context else replace(model.config, context_weight=0.0)
         options = replace(options, rules=options.rules + model.rules)
         try:
-            super().__init__(config, model.network(int8=options.int8), options)
+            lists = options.rules.lexicon
+            network = model.network(int8=options.int8, lexicon=lists, jit=options.jit)
+            super().__init__(config, network, options)
             # This also loads every kernel and library that tagging needs, before the first call.
             self.tag(_TRIAL if options.jit else ".")
         except (ValueError, LookupError) as error:
@@ -322,6 +324,7 @@ def load(
     match_case: bool = False,
     detect: Names | None = None,
     phone_regions: Names | None = None,
+    lexicon: Terms | None = None,
 ) -> Tagger:
     """Open a model.
 
@@ -343,6 +346,7 @@ def load(
         match_case: True finds a term only in its own capital and small letters.
         detect: Any of `email`, `url`, `phone`, `ip`, `card` and `iban`.
         phone_regions: Whose national phone numbers to find, such as `["US", "GB"]`; US by default.
+        lexicon: More entries, given as for `terms`, for the lists that the model was trained with.
     """
     if not 0 <= min_score <= 1:
         raise LettertagError(f"min_score must be from 0 to 1, not {min_score}.")
@@ -359,6 +363,7 @@ def load(
             match_case=match_case,
             detect=detect,
             phone_regions=phone_regions,
+            lexicon=lexicon,
         ),
     )
     return SavedTagger(Model(DEFAULT_MODEL if model is None else model), options)

@@ -28,6 +28,7 @@ def train(
     match_case: bool = False,
     detect: Names | None = None,
     phone_regions: Names | None = None,
+    lexicon: Terms | None = None,
     seed: int = 0,
     threads: int | None = None,
     device: str = "cpu",
@@ -55,6 +56,8 @@ def train(
         partial: Spans were missed, so a word outside the marked ones may still be in one.
         patterns, terms, match_case, detect, phone_regions: Rules, as for `load`. They are saved
             in the model as text, with those of `from_model`, and play no part in training.
+        lexicon: Lists, given as for `terms`, which the network learns how far to trust. They are
+            saved as text too (docs/lexicon.md).
         resume: Go on from the checkpoint of an interrupted run, if there is one.
         overwrite: Replace a model that is at `output`. Nothing else is ever replaced.
         quiet: Show no progress on standard error.
@@ -76,6 +79,7 @@ def train(
             match_case=match_case,
             detect=detect,
             phone_regions=phone_regions,
+            lexicon=lexicon,
         ),
         seed=seed,
         threads=threads,

@@ -24,6 +24,7 @@ from lettertag.runtime.words.table import WordInputs
 from lettertag.runtime.words.vectors import UNKNOWN_ROW
 from lettertag.training.data.examples import NO_TARGET, TARGET, WORD, Examples
 from lettertag.training.encoder_choice import build_encoder
+from lettertag.training.lexicon import LexiconScores
 from lettertag.training.recipe import Recipe
 from lettertag.training.vectors.embeddings import Embeddings
 from lettertag.training.vectors.learned import SENTENCE_EDGES
@@ -50,11 +51,18 @@ class Batch(NamedTuple):
     targets: Array | Targets
     lengths: Array
     inner: InnerTargets | None = None
+    cues: Array | None = None
+    """What the lists say of each token."""
 
 
 class TrainableNetwork(nn.Module):
     def __init__(
-        self, recipe: Recipe, config: ModelConfig, vectors: Vectors, examples: Examples
+        self,
+        recipe: Recipe,
+        config: ModelConfig,
+        vectors: Vectors,
+        examples: Examples,
+        lexicon: LexiconScores | None = None,
     ) -> None:
         super().__init__()
         self.recipe, self.config, self._examples = recipe, config, examples
@@ -87,6 +95,7 @@ class TrainableNetwork(nn.Module):
         has_many_labels = len(config.states) // 4 > regularisation.full_matrix_labels
         self.crf = Crf(examples.legal, is_linear=has_many_labels and not examples.legal.all())
         self._initialise()
+        self.lexicon = lexicon
 
         spellings = self.inputs.respell(examples.spellings + SENTENCE_EDGES)
         self._chars = self.inputs.alphabet.spell(spellings)
@@ -133,7 +142,8 @@ class TrainableNetwork(nn.Module):
         targets = self._examples.targets.for_crf(flat[:, TARGET])
         lengths = np.array(list(map(len, sentences)))
         inner = self._inner_targets(flat[:, TARGET:], lengths) if self.config.nesting else None
-        return Batch(chars, rows, uses, tokens, targets, lengths, inner)
+        cues = self.lexicon.cues(sentences, rng) if self.lexicon else None
+        return Batch(chars, rows, uses, tokens, targets, lengths, inner, cues)
 
     def _inner_targets(self, targets: Array, lengths: Array) -> InnerTargets | None:
         is_known = np.minimum.reduceat(targets[:, 1], bounds_of(lengths)[:-1]) != NO_TARGET
@@ -161,6 +171,8 @@ class TrainableNetwork(nn.Module):
         states = states.flatten(end_dim=1)
         scores = self.context_encoder.output(states)
         scores = take_rows(scores, self._tensor(np.flatnonzero(real)))
+        if self.lexicon and batch.cues is not None:
+            scores = scores + self.lexicon(self._tensor(batch.cues))
         n_states = len(self.config.states)
         loss: Tensor = self.crf(scores[:, :n_states], batch.targets, bounds_of(batch.lengths))
         if inner := batch.inner:  # The inner layers together weigh as much as the outermost.
@@ -212,4 +224,5 @@ class TrainableNetwork(nn.Module):
             return result
 
         transitions = self.crf.transitions().detach().cpu().numpy()
-        return Network(self.encode_words, padding(score), transitions)
+        evidence = self.lexicon.evidence() if self.lexicon else None
+        return Network(self.encode_words, padding(score), transitions, evidence)

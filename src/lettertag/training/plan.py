@@ -93,7 +93,7 @@ def make_plan(
     split = load_split(data, dev, separate_labels=separate_labels)
     if partial and kind_of(split.train) == "plain":
         raise LettertagError("--partial is for missed spans, and these are plain tags. Drop it.")
-    if rules and kind_of(split.train) == "plain":
+    if rules and rules.find_spans and kind_of(split.train) == "plain":
         raise NoSpansError
     if from_model is None:
         start = start_afresh(split, resolved, sources, recommended, progress)

@@ -15,6 +15,7 @@ from lettertag.staging import staged
 from lettertag.text.languages import languages_of
 from lettertag.training.checkpoint import Checkpoint
 from lettertag.training.data.examples import Examples
+from lettertag.training.data.listed_spans import split_entries
 from lettertag.training.data.split import count_words, fingerprint
 from lettertag.training.dev_scoring import DevScorer
 from lettertag.training.devices import isolated_torch
@@ -22,6 +23,7 @@ from lettertag.training.encoder_choice import is_custom
 from lettertag.training.export.graphs import check_encoder
 from lettertag.training.export.saving import Trained, export_model
 from lettertag.training.finetune.transfer import take_weights
+from lettertag.training.lexicon import LexiconScores, checksum_of
 from lettertag.training.loop import Loop
 from lettertag.training.network import TrainableNetwork
 from lettertag.training.plan import Plan
@@ -62,6 +64,7 @@ class Run:
             more_states,
             is_partial=plan.is_partial,
             nesting=data.nesting,
+            entries=split_entries(plan.rules.lexicon, data.conventions, plan.seed),
         )
         self._scorer = DevScorer(data.dev, data.conventions, recipe.stopping.metric)
 
@@ -81,6 +84,7 @@ class Run:
             "the dev data's checksum": fingerprint(self._plan.split.dev),
             "the soft labels' checksum": self._data.soft and self._data.soft.fingerprint(),
             "the encoder's checksum": self._recipe.encoder_code(),
+            "the lists' checksum": checksum_of(self._plan.rules.lexicon),
             "seed": self._plan.seed,
             "partial": self._plan.is_partial,
         }
@@ -169,9 +173,14 @@ class Run:
 
     def _build_network(self, config: ModelConfig, vocabulary: Vocabulary) -> TrainableNetwork:
         start = self._plan.start
-        network = TrainableNetwork(self._recipe, config, vocabulary.vectors, self._examples)
+        recipe, examples, lexicon = self._recipe, self._examples, None
+        if lists := self._plan.rules.lexicon:
+            lexicon = LexiconScores(lists, recipe, config, examples, self._plan.progress)
+            if start.parent:
+                lexicon.take_from(start.parent)
+        network = TrainableNetwork(recipe, config, vocabulary.vectors, examples, lexicon)
         if start.base and start.takes_network:
-            take_weights(network, start.base, self._examples, keeps_labels=start.keeps_labels)
+            take_weights(network, start.base, examples, keeps_labels=start.keeps_labels)
         network.to(self._plan.device)
         if is_custom(self._recipe.architecture):
             check_encoder(network)

@@ -32,6 +32,8 @@ class Network(NamedTuple):
     score: Callable[[Array, Array, Array], Array]
     """Takes those rows, then the `ids` and `bounds` of `Sentences`. Gives what `Chain` takes."""
     transitions: Array
+    add_evidence: Callable[["Sentences", Array], None] | None = None
+    """Adds to the scores what the model's lists say, if it has any."""
 
 
 class Sentences(NamedTuple):
@@ -138,7 +140,10 @@ class Decoder:
 
     def _score(self, sentences: Sentences) -> Array:
         distinct, ids, bounds = sentences
-        return self._network.score(self._network.encode_words(distinct), ids, bounds)
+        scores = self._network.score(self._network.encode_words(distinct), ids, bounds)
+        if self._network.add_evidence:
+            self._network.add_evidence(sentences, scores)
+        return scores
 
     def _decode(
         self,

@@ -25,12 +25,21 @@ _Regex = str | re.Pattern[str] | regex.Pattern[str]
 Patterns = Mapping[str, _Regex | Iterable[_Regex]]
 Terms = Mapping[str, str | os.PathLike[str] | Iterable[str | os.PathLike[str]]]
 Names = str | Iterable[str]
-RULE_KEYWORDS = ("patterns", "terms", "match_case", "detect", "phone_regions")
+RULE_KEYWORDS = ("patterns", "terms", "match_case", "detect", "phone_regions", "lexicon")
 _USUAL_REGIONS = ("US",)
 _INLINE_FLAGS = {"A": "a", "I": "i", "M": "m", "S": "s", "X": "x"}
 
 
-class NoSpansError(LettertagError):
+class UnfitRulesError(LettertagError):
+    """The rules are sound, and another model could take them."""
+
+    keywords: tuple[str, ...]
+    """Those of `load` that this one cannot."""
+
+
+class NoSpansError(UnfitRulesError):
+    keywords = tuple(name for name in RULE_KEYWORDS if name != "lexicon")
+
     def __init__(self) -> None:
         super().__init__(
             "Patterns, terms and detectors give spans, and this model gives each word a plain "
@@ -38,15 +47,33 @@ class NoSpansError(LettertagError):
         )
 
 
+class NoLexiconError(UnfitRulesError):
+    keywords = ("lexicon",)
+
+    def __init__(self) -> None:
+        super().__init__(
+            "A lexicon extends the lists that a model was trained with, and this one has none. "
+            "Train with --lexicon, or make the list a rule with --terms."
+        )
+
+
 class TermList(Struct, frozen=True, forbid_unknown_fields=True):
     label: str
     lines: str
     """An entry on each. One string is far quicker to pickle than many."""
-    match_case: bool
+    match_case: bool = False
 
     @property
     def entries(self) -> list[str]:
         return self.lines.splitlines()
+
+
+def entries_by_label(lists: Iterable[TermList]) -> dict[str, list[str]]:
+    """Each once, and in an order that does not depend on that of the lists."""
+    joined: dict[str, list[str]] = {}
+    for own in sorted(lists, key=lambda own: own.label):
+        joined.setdefault(own.label, []).extend(own.entries)
+    return {label: list(dict.fromkeys(sorted(entries))) for label, entries in joined.items()}
 
 
 class Rules(Struct, frozen=True, forbid_unknown_fields=True):
@@ -57,6 +84,8 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     terms: tuple[TermList, ...] = ()
     detectors: tuple[Detector, ...] = ()
     phone_regions: tuple[str, ...] = ()
+    lexicon: tuple[TermList, ...] = ()
+    """Lists that decide nothing by themselves: the network has learned how far to trust them."""
 
     @classmethod
     def of(
@@ -67,6 +96,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
         match_case: bool = False,
         detect: Names | None = None,
         phone_regions: Names | None = None,
+        lexicon: Terms | None = None,
     ) -> "Rules":
         """Check what a user gave, and read the files of terms."""
         if match_case and not terms:
@@ -78,19 +108,21 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
                 for label, given in _by_label(patterns, "patterns", r'{"ORDER": r"#A-\d+"}')
                 for one in _several(given)
             ),
-            tuple(
-                TermList(label, "\n".join(_entries(label, given)), match_case)
-                for label, given in _by_label(terms, "terms", '{"DRUG": ["aspirin"] or a path}')
-            ),
+            _term_lists(terms, "terms", match_case),
             detectors,
             _regions(phone_regions, is_wanted="phone" in detectors),
+            _term_lists(lexicon, "lexicon"),
         )
 
     def to_json(self) -> bytes:
         return json.dumps(to_builtins(self), indent=1).encode("ascii")
 
-    def __bool__(self) -> bool:
+    @property
+    def find_spans(self) -> bool:
         return bool(self.patterns or self.terms or self.detectors)
+
+    def __bool__(self) -> bool:
+        return self.find_spans or bool(self.lexicon)
 
     def __add__(self, later: "Rules") -> "Rules":
         pairs = ((getattr(self, name), getattr(later, name)) for name in self.__struct_fields__)
@@ -126,6 +158,13 @@ def _source(label: str, pattern: Any) -> str:
         source = f"(?{''.join(flags)}){source}" if flags else source
     compile_pattern(label, source)
     return source
+
+
+def _term_lists(lists: Terms | None, option: str, match_case: bool = False) -> tuple[TermList, ...]:
+    return tuple(
+        TermList(label, "\n".join(_entries(label, given)), match_case)
+        for label, given in _by_label(lists, option, '{"DRUG": ["aspirin"] or a path}')
+    )
 
 
 def _entries(label: str, given: Any) -> list[str]:
@@ -173,13 +212,13 @@ def read_list(path: Path) -> list[str]:
     return entries
 
 
-def _names(given: Names | None) -> list[str]:
+def listed_names(given: Names | None) -> list[str]:
     items = () if given is None else _several(given)
     return [name.strip() for item in items for name in str(item).split(",") if name.strip()]
 
 
 def _detectors(given: Names | None) -> tuple[Detector, ...]:
-    names, known = [name.lower() for name in _names(given)], get_args(Detector)
+    names, known = [name.lower() for name in listed_names(given)], get_args(Detector)
     for name in names:
         if name not in known:
             raise LettertagError(f"There is no detector {name!r}. Choose from {', '.join(known)}.")
@@ -187,7 +226,7 @@ def _detectors(given: Names | None) -> tuple[Detector, ...]:
 
 
 def _regions(given: Names | None, *, is_wanted: bool) -> tuple[str, ...]:
-    regions = tuple(dict.fromkeys(name.upper() for name in _names(given)))
+    regions = tuple(dict.fromkeys(name.upper() for name in listed_names(given)))
     if not regions:
         return _USUAL_REGIONS if is_wanted else ()
     if not is_wanted:

@@ -15,7 +15,7 @@ from lettertag.runtime.rules.definition import NoSpansError, Rules
 from lettertag.runtime.rules.detectors import finder
 from lettertag.runtime.rules.matches import NO_MATCHES, Matches
 from lettertag.runtime.rules.patterns import Pattern
-from lettertag.runtime.rules.terms import CAPITAL, SEPARATOR, SPACED, TermIndex
+from lettertag.runtime.rules.terms import CAPITAL, FEW_CHARS, SEPARATOR, SPACED, TermIndex
 from lettertag.text.document import Document
 from lettertag.text.schemes import OUTSIDE, parse_tag
 from lettertag.text.sentence import Sentence
@@ -25,7 +25,6 @@ from lettertag.text.tokenizer import Layout
 _Places = tuple[list[int], list[int]]
 """Words' starts, and their ends."""
 _ONLY_TAGS = re.compile("(?:<[^>]*>)*+")
-_FEW_CHARS = 50_000  # Plain Python indexes so many before Numba would have loaded.
 
 
 class _Line(NamedTuple):
@@ -83,7 +82,7 @@ class Matcher:
         lists = [own.entries for own in rules.terms]
         self._list_ends = np.cumsum(list(map(len, lists)))
         self._must_agree = np.array([SPACED | CAPITAL * own.match_case for own in rules.terms])
-        with interpreted(not jit and sum(len(own.lines) for own in rules.terms) < _FEW_CHARS):
+        with interpreted(not jit and sum(len(own.lines) for own in rules.terms) < FEW_CHARS):
             self._terms = TermIndex(list(chain(*lists))) if any(lists) else None
 
     def in_texts(self, texts: Sequence[str], layout: Layout) -> Matches:

@@ -33,6 +33,8 @@ _KIND = regex.compile(
 """Its groups are the kinds above."""
 _PLAIN_MARKS = str.maketrans("’‘ʼ“”‐‑–", "'''\"\"---")
 _BLANK, _APOSTROPHE, _SMALL_T = map(ord, " 't")
+FEW_CHARS = 50_000
+"""Plain Python indexes so many before Numba would have loaded."""
 _SEED = secrets.randbits(29) | 1 << 29 | 1
 _SIZE, _KIND_OF, _CASE, _FOLDED = range(4)
 _characters = np.zeros((sys.maxunicode + 1, 8), np.int32)

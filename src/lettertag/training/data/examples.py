@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, count, groupby, pairwise
+from operator import itemgetter
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from lettertag.text.schemes import Chunk
 from lettertag.text.sentence import Sentence
 from lettertag.text.sentences import STOPS
 from lettertag.training.data.gaps import Gaps, gaps_in, informative_sentences
+from lettertag.training.data.listed_spans import Entries, ListedSpans, words_of
 from lettertag.training.data.nesting import layers_of
 from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.states import bioes_states
@@ -62,6 +64,7 @@ class Examples:
     Args:
         more_states: To have besides those that the documents need.
         is_partial: Whether spans may have been missed anywhere.
+        entries: Of lists, to swap in for the spans of their labels.
     """
 
     def __init__(
@@ -73,6 +76,7 @@ class Examples:
         *,
         is_partial: bool = False,
         nesting: Nesting | None = None,
+        entries: Entries | None = None,
     ) -> None:
         self._recipe, self.nesting = recipe, nesting
         self.has_spans = kind_of(documents) == "spans"
@@ -80,7 +84,9 @@ class Examples:
         sentences = list(chain.from_iterable(by_document))
         self.counts = Counter(word for sentence in sentences for word in sentence.spellings)
         self.counts.update(chain.from_iterable(soft.sentences if soft else ()))
-        self.words = [word for word, _ in self.counts.most_common()]
+        entries = {} if nesting else entries or {}  # Nobody says what spans lie within an entry.
+        frequent = (word for word, _ in self.counts.most_common())
+        self.words = list(dict.fromkeys(chain(frequent, words_of(entries))))
         written = {tag for s in sentences for tag in s.written_tags or s.tags}
         if len(written) > MAX_DISTINCT_TAGS:
             raise LettertagError(f"The training data {TOO_MANY_TAGS}")
@@ -107,6 +113,7 @@ class Examples:
         word_ids = numbers.__getitem__
         taught = soft.scores_of(self.states) if soft else None
         self.targets = TargetTable(self.states, is_partial=is_partial, taught=taught)
+        self._listed = ListedSpans(entries, self.spellings, self.targets)
         self.sentences: list[Array] = []
         self._run_ons: list[int] = []
         """The sentences that have no stop to divide them from the next of their document."""
@@ -208,16 +215,17 @@ class Examples:
     def _swap_mentions(self, rng: np.random.Generator) -> list[Array]:
         """Replace some spans by others of the same label, so that context has to be learned."""
         swaps = []
-        for mentions in self._mentions.values():
+        for label, mentions in self._mentions.items():
             chosen = np.flatnonzero(
                 rng.random(len(mentions)) < self._recipe.regularisation.swap_rate
             )
             donors = rng.integers(len(mentions), size=len(chosen))
-            swaps += [(mentions[a], mentions[b]) for a, b in zip(chosen, donors, strict=True)]
+            for a, b in zip(chosen, donors, strict=True):
+                old, new = (self.sentences[n][x:y] for n, x, y in (mentions[a], mentions[b]))
+                entry = self._listed.draw(label, old[:, WORD], len(mentions), rng)
+                swaps.append((mentions[a], new if entry is None else entry))
         sentences = list(self.sentences)
-        for (number, start, end), (donor, first, stop) in sorted(swaps, reverse=True):
+        for (number, start, end), new in sorted(swaps, key=itemgetter(0), reverse=True):
             old = sentences[number]
-            sentences[number] = np.vstack(
-                [old[:start], self.sentences[donor][first:stop], old[end:]]
-            )
+            sentences[number] = np.vstack([old[:start], new, old[end:]])
         return sentences

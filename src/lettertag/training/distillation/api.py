@@ -11,6 +11,7 @@ from lettertag.errors import LettertagError, require_extra
 from lettertag.formats import read
 from lettertag.formats.in_memory import Data
 from lettertag.hub import is_hub_id
+from lettertag.runtime.rules.definition import RULE_KEYWORDS, Rules
 from lettertag.runtime.tagger import Tagger, load
 from lettertag.scoring import evaluate
 from lettertag.text.document import Document
@@ -80,6 +81,7 @@ def distill(
     if not any(options.get(key) for key in ("vectors", "lang", "from_model")):
         options["vectors"] = name
     options |= {"recipe": recipe, "seed": seed, "threads": threads, "device": device}
+    rules = Rules.of(**{key: options.pop(key) for key in RULE_KEYWORDS if key in options})
     raw = _raw_documents([texts] if isinstance(texts, str | os.PathLike) else texts)
     ready = None
     if data is None:
@@ -96,7 +98,7 @@ def distill(
             [],
             taught.cache,
         )
-    plan = make_plan(data, dev, output=output, **options)
+    plan = make_plan(data, dev, output=output, rules=rules, **options)
     tested = plan.split.dev if test is None else labelled_documents(test, "test")
     from lettertag.training.distillation.teaching import teach
     from lettertag.training.run import train_and_save

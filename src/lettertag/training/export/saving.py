@@ -14,6 +14,7 @@ import safetensors.numpy
 from lettertag.runtime import folder as files
 from lettertag.runtime.config import Architecture, ModelConfig
 from lettertag.runtime.decoding.decoder import Network
+from lettertag.runtime.lexicon import TRUST, Evidence
 from lettertag.runtime.network.graphs import Graph
 from lettertag.runtime.network.lstm import LstmWeights
 from lettertag.runtime.network.parts import Parts
@@ -34,9 +35,10 @@ class Exported(NamedTuple):
     graphs: dict[str, bytes]
     parts: Parts
     int8: LstmWeights | None
+    evidence: Evidence | None
 
     def network(self) -> Network:
-        return self.parts.network(self.tables, self.int8)
+        return self.parts.network(self.tables, self.int8)._replace(add_evidence=self.evidence)
 
 
 def _first(words: Iterable[str], count: int) -> list[str]:
@@ -60,8 +62,11 @@ def export_model(
     weights = {
         name: tensor.cpu().numpy()
         for name, tensor in network.state_dict().items()
-        if not name.startswith("embeddings.")  # They are with the other vectors.
+        if not name.startswith(("embeddings.", "lexicon."))  # Those are saved in other forms.
     }
+    evidence = None
+    if network.lexicon:
+        weights[TRUST], evidence = network.lexicon.as_array(), network.lexicon.evidence()
     inputs = WordInputs(network.config, vectors)
     parts = Parts(recipe.architecture, inputs, weights, lambda name: Graph(graphs[name]))
     encode = parts.word_encoder()
@@ -75,7 +80,7 @@ def export_model(
     )
     transitions = network.crf.transitions().detach().cpu().numpy()
     int8 = parts.quantised(table) if recipe.saving.int8 else None
-    return Exported(Tables(transitions, table), vectors, graphs, parts, int8)
+    return Exported(Tables(transitions, table), vectors, graphs, parts, int8, evidence)
 
 
 class Trained(NamedTuple):
@@ -88,7 +93,7 @@ class Trained(NamedTuple):
     rules: Rules
 
     def write(self, folder: Path) -> None:
-        tables, vectors, graphs, parts, int8 = self.exported
+        tables, vectors, graphs, parts, int8, _ = self.exported
         encoder = Path(self.architecture.encoder).name  # A full path would say who trained it.
         architecture = msgspec.structs.replace(self.architecture, encoder=encoder)
         documents = {
