@@ -44,7 +44,7 @@ class Connection(HttpToolsProtocol):
     def awaits_client(self) -> bool:
         return self._n_received <= self._n_answered
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         n_begun = self._n_begun
         super().data_received(data)
         if self._head_bytes is not None and n_begun == self._n_begun:  # It was all of one head.
