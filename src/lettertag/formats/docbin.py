@@ -18,6 +18,8 @@ from lettertag.text.spans import Mark, SetAside, Span
 
 _OTHER_SPANS = "set_aside"
 """The span group for what `doc.ents` cannot hold: nested and crossing spans."""
+_ALL_SPANS = "sc"
+"""The group from which spaCy's `spancat` learns."""
 _WORD_ATTRIBUTES = {"tag": "tag_", "xpos": "tag_", "pos": "pos_", "upos": "pos_"}
 # What spaCy and msgpack raise on a damaged file.
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, AssertionError)
@@ -51,6 +53,19 @@ def _checked_content(source: Source) -> bytes:
     return content
 
 
+def _entities(doc: Any) -> list[Any]:
+    return [*doc.ents, *doc.spans.get(_OTHER_SPANS, ())]
+
+
+def _note_unread_groups(source: Source, doc: Any, line: int) -> None:
+    read = {(span.start, span.end, span.label) for span in _entities(doc)}
+    for key, group in doc.spans.items():
+        if any((span.start, span.end, span.label) not in read for span in group):
+            detail = f"{key}; --tag-column ents,{key} reads it with the entities"
+            kind = "span groups that are not read; --tag-column chooses one"
+            source.note(kind, line, detail if read else key)
+
+
 def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Document:
     text, choice = doc.text, source.options.tag_column
     reader.check_length(text, line)
@@ -58,15 +73,14 @@ def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Docu
         raise ValueError("its words do not fit its text")
     if choice is None and not doc.ents:
         # Setting no entities marks every token as outside one, though the labels are elsewhere.
-        if doc.spans.get("sc") or ("sc" in doc.spans and not doc.has_annotation("ENT_IOB")):
-            choice = "sc"
+        if _ALL_SPANS in doc.spans and (doc.spans[_ALL_SPANS] or not doc.has_annotation("ENT_IOB")):
+            choice = _ALL_SPANS
         elif not doc.has_annotation("ENT_IOB"):
             choice = next(
                 (name for name in ("pos", "tag") if doc.has_annotation(name.upper())), None
             )
-        if choice is None:
-            for key in (key for key in doc.spans if doc.spans[key] and key != _OTHER_SPANS):
-                source.note("span groups that are not read; --tag-column chooses one", line, key)
+    if choice is None and doc.spans:
+        _note_unread_groups(source, doc, line)
     groups: list[list[Any]] = [[]]
     for token in doc:
         if token.is_sent_start:
@@ -83,7 +97,7 @@ def _document(source: Source, reader: OffsetReader, doc: Any, line: int) -> Docu
         given = [own if set(own) != {"_"} else [] for own in tags]
         annotation = WordTags(given, kind="plain") if any(given) else None
     elif choice is not None or doc.has_annotation("ENT_IOB"):
-        usual = {"ents": [*doc.ents, *doc.spans.get(_OTHER_SPANS, ())]}
+        usual = {"ents": _entities(doc)}
         known = usual | dict(doc.spans)
         spans: list[Any] = []
         for name in (str(choice or "ents"), *source.options.more_tag_columns):
@@ -104,17 +118,27 @@ def write_docbin(documents: Iterable[Document], options: WriteOptions, path: Pat
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
-    vocabulary, docs = Vocab(), DocBin()
+    vocabulary, docs, has_overlaps = Vocab(), DocBin(), False
     for document in documents:
         losses.note_lost_extras(document, options, keeps_fields=False)
         try:
-            docs.add(_to_doc(document, vocabulary, options))
+            docs.add(doc := _to_doc(document, vocabulary, options))
         except ValueError as error:
             message = f"spaCy cannot hold this document ({error}). Use jsonl."
             raise LettertagError.at(
                 document.file or "A document", document.line, message
             ) from error
+        has_overlaps |= _OTHER_SPANS in doc.spans
+    if has_overlaps:
+        docs = DocBin(docs=map(_with_all_spans, docs.get_docs(vocabulary)))
     path.write_bytes(docs.to_bytes())
+
+
+def _with_all_spans(doc: Any) -> Any:
+    """Every labelled Doc needs the group, or `spancat` would learn that it has no spans."""
+    if doc.has_annotation("ENT_IOB"):
+        doc.spans[_ALL_SPANS] = sorted(_entities(doc), key=lambda span: (span.start, -span.end))
+    return doc
 
 
 def _to_doc(document: Document, vocabulary: Any, options: WriteOptions) -> Any:
