@@ -142,3 +142,52 @@ def test_illegal_tags_are_found_in_every_layer(file, cli):
     printed = cli("check", bad, "--tag-column", "2,3")[1]
     assert "line 7: 'Oslo' is I-LOC" in printed
     assert "not read" not in printed
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "to"),
+    [
+        ("a.jsonl", '{"text": "a b", "spans": [[0,3,"X"]], "nested_spans": [[0,1,"Y"]]}', "jsonl"),
+        ("a.jsonl", '{"text": "a b", "spans": [[0,3,"X"]], "set_aside": [[0,1,"Y"]]}', "parquet"),
+        ("a.csv", 'text,spans,nested_spans\na b,"[[0,3,""X""]]","[[0,1,""Y""]]"\n', "csv"),
+        ("a.csv", "word,predicted,predicted_layer_2\na,B-X,B-Y\nb,I-X,O\n", "csv"),
+        (
+            "a.jsonl",
+            '{"tokens": ["a"], "predicted": ["O"], "predicted_layer_2": ["B-Y"]}',
+            "tokens",
+        ),
+    ],
+)
+def test_a_files_inner_layer_does_not_pass_for_a_flat_models(file, name, content, to):
+    (document,) = read(path := file(name, content), ignore_labels=True)
+    document.spans = [Span(0, 1, "a", "Z", 0.5)]
+    write([document], copy := path.with_name(f"b.{to}"), to, predicted=True)
+    assert labelled(read(copy)) == [("a", "Z")]
+    assert b"original_" in copy.read_bytes()
+
+
+def test_plain_tags_have_no_layers(tmp_path):
+    document = Document.from_words([WORDS], [["NN", "IN", "NNP", "VBD"]])
+    with pytest.raises(LettertagError, match="no layers"):
+        write([document], tmp_path / "a.conll", layers=2)
+
+
+def test_a_docbin_has_all_spans_where_spancat_looks(tmp_path):
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    bank, oslo = Span(0, 12, "", "ORG"), Span(8, 12, "", "LOC")
+    given = [Document("Bank of Oslo", spans=own) for own in ([oslo], [], [bank, oslo], None)]
+    write(given, path := tmp_path / "a.spacy")
+    docs = list(DocBin().from_disk(path).get_docs(Vocab()))
+    groups = [[(span.text, span.label_) for span in doc.spans["sc"]] for doc in docs[:3]]
+    assert (groups, "sc" in docs[3].spans) == ([BOTH[1:], [], BOTH], False)
+    corpus = read(path)
+    assert [d.marks for d in corpus] == [d.marks for d in given]
+    assert not corpus.notes.counts
+
+    del docs[2].spans["set_aside"]
+    DocBin(docs=docs[2:3]).to_disk(path)
+    assert labelled(corpus := read(path)) == BOTH[:1]
+    assert "--tag-column ents,sc" in "".join(corpus.notes.lines(1))
+    assert labelled(read(path, tag_column="ents,sc")) == BOTH

@@ -1,9 +1,10 @@
 """Nested spans in the formats that have a tag for each word: a further column for each layer."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from itertools import chain, count, islice, takewhile
 
 from lettertag.errors import LettertagError
+from lettertag.formats import names
 from lettertag.formats.options import WriteOptions
 from lettertag.text import schemes
 from lettertag.text.document import Document
@@ -29,9 +30,20 @@ def layers_beside(name: str, known: Container[str]) -> list[str]:
     return list(takewhile(known.__contains__, _further_names(name)))
 
 
+def left_behind(added: Collection[str], given: Collection[str]) -> list[str]:
+    """The given fields that go with labels that ours replace, and would pass for a part of ours."""
+    if names.PREDICTED in added:
+        beside = layers_beside(names.PREDICTED, given)
+    else:
+        beside = [*names.BESIDE_SPANS] if "spans" in added and "spans" in given else []
+    return [name for name in beside if name in given and name not in added]
+
+
 def count_layers(documents: Iterable[Document], options: WriteOptions) -> int:
     """As many as were asked for, or else as the documents' model or file has."""
-    annotations = filter(None, (document.annotation for document in documents))
+    annotations = [*filter(None, (document.annotation for document in documents))]
+    if (options.layers or 1) > 1 and any(annotation.kind == "plain" for annotation in annotations):
+        raise LettertagError("Plain tags have no layers. Leave out --layers.")
     return options.layers or max((annotation.n_layers for annotation in annotations), default=1)
 
 

@@ -20,6 +20,8 @@ TEXTS = (
 )
 PREDICTED = "predicted"
 """Where we write a model's tags beside a file's own."""
+BESIDE_SPANS = ("nested_spans", "set_aside")
+"""Where we write the labels that `spans` cannot hold."""
 SYNTAX = ("upos", "pos", "postag", "postags", "chunk", "chunktags", "xpos")
 """Tags that are read only where there are no entities."""
 TAGS = (

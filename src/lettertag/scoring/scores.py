@@ -67,8 +67,10 @@ class Scores:
 
         Empty if neither side has nested spans.
         """
+        if all(len(side.all_spans) == len(side.spans) for pair in self.pairs for side in pair):
+            return {}
         outermost, nested = np.zeros((2, 3), int)
-        for pair in self.pairs if self.has_spans else ():
+        for pair in self.pairs:
             gold, predicted = ([(s.start, s.end, s.label) for s in side.all_spans] for side in pair)
             # Of two spans with the same ends, the outer is the one that the other side has first.
             places = {item: place for place, item in enumerate(predicted)}
@@ -80,8 +82,7 @@ class Scores:
                 (nested, ours, given & theirs),
             ):
                 counts += len(wanted & found), len(found), len(wanted)
-        rows = {"outermost": outermost, "nested": nested} if nested.any() else {}
-        return {name: Counts(*counts.tolist()) for name, counts in rows.items()}
+        return {"outermost": Counts(*outermost.tolist()), "nested": Counts(*nested.tolist())}
 
     @cached_property
     def total(self) -> Counts:

@@ -76,7 +76,7 @@ class _Writer:
             self._layout = origins[0].layout
         self._columns = self._choose_columns()
         self._column = self._columns[0]
-        self._places = self._choose_places(count_layers(first, options))
+        self._places = self._choose_places(count_layers(first, options) if self._is_labelled else 1)
         self._n_sentences = 0
 
     def _choose_columns(self) -> list[int | str | None]:
@@ -117,8 +117,9 @@ class _Writer:
                 original, lines = kept.lines, kept.lines
                 if columns and self._column is None and len(lines) > len(columns[0]):
                     lines = [self._widened(line, origin.layout) for line in lines]
-                for number, tags in zip(kept.words, zip(*columns, strict=True), strict=False):
-                    lines[number] = self._retagged(original[number], tags, origin.layout)
+                rows = self._retagged([original[at] for at in kept.words], columns, origin.layout)
+                for number, row in zip(kept.words, rows, strict=True):
+                    lines[number] = row
                 if TAG_COLUMN_COMMENT in kept.text:
                     lines = [line for line in lines if not line.startswith(TAG_COLUMN_COMMENT)]
                 yield "\n".join(lines)
@@ -166,29 +167,31 @@ class _Writer:
         """Markers and a header gain the added column too, as conlleval expects."""
         if line[:1] in ("", "#") or layout.indexed:
             return line
-        cells = layer_names("predicted", len(self._places))
-        return self._retagged(line, [OUTSIDE] * len(cells) if is_marker(line) else cells, layout)
+        names = layer_names("predicted", len(self._places))
+        columns = [[OUTSIDE if is_marker(line) else name] for name in names]
+        return self._retagged([line], columns, layout)[0]
 
-    def _retagged(self, line: str, tags: Sequence[str], layout: ColumnLayout) -> str:
-        separator = "\t" if layout.tabs else " "
+    def _retagged(self, lines: list[str], columns: Columns, layout: ColumnLayout) -> list[str]:
+        if not columns:
+            return lines
+        tabs, separator = layout.tabs, "\t" if layout.tabs else " "
+        columns = [[_as_cell(tag, tabs) for tag in tags] for tags in columns]
         if self._column is None and not layout.indexed:
-            for tag in tags:
-                line = f"{line}{separator}{_as_cell(tag, layout.tabs)}"
-            return line
-        row = split_row(line, layout.tabs)
-        if layout.conllu:
-            row += ["_"] * (layout.width - len(row))
-        cells = [_as_cell(tag, layout.tabs) for tag in tags]
-        if self._column is None:
-            row += ["_"] * (layout.widest - len(row))
-            row[layout.widest : layout.widest] = cells
-        elif layout.lenient:
-            row[-1] = cells[0]
-            if len(row) == 1:  # Its word is a space.
-                row.insert(0, " ")
-        else:
-            self._fill(row, cells)
-        return separator.join(row)
+            return list(map(separator.join, zip(lines, *columns, strict=True)))
+        rows = [split_row(line, tabs) for line in lines]
+        for row, cells in zip(rows, zip(*columns, strict=True), strict=True):
+            if layout.conllu:
+                row += ["_"] * (layout.width - len(row))
+            if self._column is None:
+                row += ["_"] * (layout.widest - len(row))
+                row[layout.widest : layout.widest] = cells
+            elif layout.lenient:
+                row[-1] = cells[0]
+                if len(row) == 1:  # Its word is a space.
+                    row.insert(0, " ")
+            else:
+                self._fill(row, cells)
+        return list(map(separator.join, rows))
 
     def _fill(self, row: list[str], cells: Sequence[str]) -> None:
         pairs = [

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
 from lettertag.formats import losses
+from lettertag.formats.layers import left_behind
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, TableOrigin, records_of
 from lettertag.formats.records.json_stream import to_json
@@ -48,12 +49,12 @@ def other_fields(document: Document, options: WriteOptions) -> Fields:
 def merged(others: Fields, ours: Fields) -> Fields:
     """A field of the user's that one of ours would replace is kept as `original_...`."""
     record = dict(others)
-    for key in ours:
-        if key in others and others[key] != ours[key]:
+    for key in *ours, *left_behind(ours, others):
+        if key in others and (key not in ours or others[key] != ours[key]):
             spare = f"original_{key}"
             while spare in record:
                 spare = f"original_{spare}"
-            record[spare] = others[key]
+            record[spare] = others[key] if key in ours else record.pop(key)
     return record | ours
 
 

@@ -8,7 +8,13 @@ from typing import Any
 
 from lettertag.errors import LettertagError
 from lettertag.formats import losses, names
-from lettertag.formats.layers import count_layers, layer_names, tag_columns, tag_columns_as_read
+from lettertag.formats.layers import (
+    count_layers,
+    layer_names,
+    left_behind,
+    tag_columns,
+    tag_columns_as_read,
+)
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.origins import Record, Row, Table, TableOrigin, records_of
 from lettertag.formats.records.fields import Fields, file_field, label_fields, merged
@@ -87,8 +93,9 @@ def _word_rows(
                 words = [word.translate(dict.fromkeys(b"\t\n\r", " ")) for word in words]
                 if words != sentence.shown_words:
                     losses.note(options, "sentences with a word or tag changed to fit", document)
-            for cells in zip(words, *columns or [[""] * len(words)] * n_layers, strict=True):
-                yield [*place, str(n_sentences), *map(guard, cells)]
+            ids, columns = [*place, str(n_sentences)], columns or [[""] * len(words)] * n_layers
+            for cells in zip(*(map(guard, own) for own in (words, *columns)), strict=True):
+                yield [*ids, *cells]
 
 
 _Extended = tuple[Document, Row, dict[str, str]]
@@ -133,7 +140,8 @@ def _renamed(header: Cells, added: list[str]) -> Cells:
     def spare(name: str) -> str:
         return spare(f"original_{name}") if name in header else name
 
-    return [spare(name) if name in added else name for name in header]
+    taken = {*added, *left_behind(added, header)}
+    return [spare(name) if name in taken else name for name in header]
 
 
 def _failure(row: Row | None, problem: str) -> str:

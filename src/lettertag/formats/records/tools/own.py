@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from lettertag.formats.names import BESIDE_SPANS
 from lettertag.formats.options import WriteOptions
 from lettertag.formats.records.fields import Fields, json_lines, label_fields, merged, other_fields
 from lettertag.formats.records.tools.base import Entry, Tool
@@ -18,7 +19,6 @@ from lettertag.text.sentence import Sentence
 from lettertag.text.spans import Stretch
 from lettertag.text.tag_kinds import find_kind
 
-_MORE_SPANS = ("nested_spans", "set_aside")
 _REJECTED = "rejected_spans"
 
 
@@ -36,11 +36,11 @@ def _has_words(fields: Fields) -> bool:
 
 class Own(Tool):
     signs = ("sentences", "nestedspans", "setaside", "unknown")
-    content_keys = ("sentences", *_MORE_SPANS, "unknown", _REJECTED)
+    content_keys = ("sentences", *BESIDE_SPANS, "unknown", _REJECTED)
 
     @staticmethod
     def recognises(fields: Fields) -> bool:
-        lists = (isinstance(fields.get(key), list) for key in (*_MORE_SPANS, "unknown"))
+        lists = (isinstance(fields.get(key), list) for key in (*BESIDE_SPANS, "unknown"))
         return _has_words(fields) or ("spans" in fields and any(lists))
 
     def check_text(self, entry: Entry) -> None:
@@ -64,7 +64,7 @@ class Own(Tool):
         super().read_labels(entry)
         fields = entry.record.fields
         if entry.marks is not None and "spans" in entry.record.content_keys:
-            for key in filter(fields.get, _MORE_SPANS):
+            for key in filter(fields.get, BESIDE_SPANS):
                 entry.marks += self.parse(entry, key)
             if fields.get(_REJECTED):
                 entry.marks += [m._replace(is_rejected=True) for m in self.parse(entry, _REJECTED)]
