@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from lettertag import Document, read, write
+from lettertag.formats import Corpus, ReadOptions
 
 TEXTS = [
     "ADA KING\nBO LUND\nCY MOSS\nDI PARK\n",
@@ -73,7 +74,7 @@ def test_a_sentence_from_a_pipe_does_not_wait_for_the_next(tmp_path):
             outcomes.append(is_answered.wait(20))
 
     (feeder := threading.Thread(target=feed)).start()
-    documents = iter(read(path, ignore_labels=True, mark_bad=True))
+    documents = iter(Corpus(path, ReadOptions(ignore_labels=True, mark_bad=True)))
     assert next(documents).text == "Ada left"
     is_answered.set()
     assert [document.text for document in documents] == ["Bo"]

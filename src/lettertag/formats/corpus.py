@@ -1,25 +1,34 @@
 """`lettertag.read`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from lettertag.errors import LettertagError
 from lettertag.formats.detect import detect_format
 from lettertag.formats.notes import Notes
-from lettertag.formats.options import ReadOptions
+from lettertag.formats.options import Division, Ends, OffsetUnit, ReadOptions
 from lettertag.formats.registry import FORMATS, format_name
 from lettertag.formats.source import Source
 from lettertag.text.document import Document
+from lettertag.text.tag_kinds import Kind
+
+_Labels = TypeVar("_Labels")
 
 
 class Corpus:
-    """A file's documents. Each pass reads the file anew, in flat memory.
+    """A file's documents, as `read` gives them. Iterate over it to get each `Document`.
 
-    Attributes:
-        notes: What the latest pass skipped or set aside. It is also logged, unless `quiet`.
+    Each pass reads the file anew, in flat memory.
     """
+
+    path: Path
+    """The file or folder that is read."""
+    format: str
+    """The name of its format, as it was given or found."""
+    notes: Notes
+    """What the latest pass skipped or set aside. This is also logged when a pass ends."""
 
     def __init__(self, path: Path, options: ReadOptions, *, quiet: bool = False) -> None:
         if options.more_text_columns and not options.mark_bad:
@@ -50,19 +59,81 @@ class Corpus:
             raise source.empty(f"read as {self.format}, it is empty. Check it, or give --format.")
 
 
-def read(path: str | os.PathLike[str], **options: Any) -> Corpus:
-    """Read a file, gzipped or not, or a brat folder. `-` is standard input.
+def _listed(labels: _Labels) -> list[str] | _Labels:
+    return [label.strip() for label in labels.split(",")] if isinstance(labels, str) else labels
 
-    The format is found from the file. The options are the fields of `ReadOptions`: `format`,
-    `encoding`, `labels`, `word_column`, `tag_column`, `keep`, `drop`, `rename` and so on.
-    `tag_column=[2, 3]` reads layers of nested spans.
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    word_column: str | int | None = None,
+    text_column: str | int | None = None,
+    tag_column: str | int | Sequence[str | int] | None = None,
+    tag_kind: Kind | None = None,
+    labels: str | Sequence[str] | None = None,
+    keep: str | Collection[str] | None = None,
+    drop: str | Collection[str] | None = None,
+    rename: Mapping[str, str] | None = None,
+    documents: Division = "auto",
+    offsets: OffsetUnit | None = None,
+    ends: Ends | None = None,
+    span_fields: Mapping[str, str] | None = None,
+    part: str | None = None,
+    keep_unlabelled: bool = False,
+    ignore_labels: bool = False,
+) -> Corpus:
+    """Read the documents of a file, with any labels that it has.
+
+    The options are needed only for what cannot be found from the file. See docs/formats.md.
+
+    Args:
+        path: A file, which may be gzipped, or a brat folder. `-` is standard input.
+        format: The name of the format, such as `conll`. By default it is found from the content.
+        encoding: The encoding of the text, if it is not UTF-8.
+        word_column: The column or field that holds the words, by its name or its number from 1.
+        text_column: The column or field that holds whole texts, in place of `word_column`.
+        tag_column: The column or field that holds the tags or spans. Several, as in `[2, 3]`, are
+            layers of nested spans, and `"2-"` takes all from the second on.
+        tag_kind: Whether the tags spell `spans` or are `plain`, where they do not tell.
+        labels: The names of integer tags, in the order of their numbers.
+        keep: The only labels to read, as a list or as one string with commas.
+        drop: The labels to leave out, given as for `keep`.
+        rename: A new name for each of some labels. `keep` and `drop` take either name.
+        documents: Whether one document of plain text is the `file` or a `line`. `auto` takes the
+            file unless it is too long. In a file of split words, `line` makes each sentence a
+            document.
+        offsets: What the offsets of spans count, if this is not found rightly. With `quotes`, each
+            span is found by its text, whatever its offsets say.
+        ends: `inclusive` if a span's end is its last character or word, and `exclusive` if it is
+            the one after. By default this is found from the spans.
+        span_fields: What the file calls a span's `start`, `end`, `label` and `text`, where the
+            names are unusual, as in `{"start": "from"}`.
+        part: The sheet, JSON key or Python variable to read, in a file that has several.
+        keep_unlabelled: True also gives the tasks of an export that were skipped, rejected or never
+            labelled, as documents with no labels.
+        ignore_labels: True gives every record, and reads none of the labels.
     """
-    known = ReadOptions.__dataclass_fields__
-    for name, value in options.items():
-        if name not in known:
-            raise LettertagError(f"read has no option {name!r}. Choose from: {', '.join(known)}.")
-        if name in ("labels", "keep", "drop") and isinstance(value, str):
-            options[name] = [label.strip() for label in value.split(",")]
-        if name == "tag_column" and isinstance(value, list | tuple | range):
-            options[name] = ",".join(map(str, value)) or None
-    return Corpus(Path(path), ReadOptions(**options))
+    if isinstance(tag_column, Sequence) and not isinstance(tag_column, str):
+        tag_column = ",".join(map(str, tag_column)) or None
+    options = ReadOptions(
+        format=format,
+        encoding=encoding,
+        word_column=word_column,
+        text_column=text_column,
+        tag_column=tag_column,
+        tag_kind=tag_kind,
+        labels=_listed(labels),
+        keep=_listed(keep),
+        drop=_listed(drop or ()),
+        rename=rename or {},
+        documents=documents,
+        offsets=offsets,
+        ends=ends,
+        span_fields=span_fields or {},
+        part=part,
+        keep_unlabelled=keep_unlabelled,
+        ignore_labels=ignore_labels,
+    )
+    return Corpus(Path(path), options)

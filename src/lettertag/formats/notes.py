@@ -10,11 +10,14 @@ _MOST_LISTED = 1000
 
 
 class Notes:
+    """What reading or writing a file skipped, changed or could not hold."""
+
     def __init__(self, most_listed: int = _MOST_LISTED) -> None:
         self._most_listed = most_listed
         self.counts: Counter[str] = Counter()
+        """How many cases there were of each kind, such as "tasks skipped"."""
         self.places: defaultdict[str, list[str]] = defaultdict(list)
-        """The first `most_listed` of each kind."""
+        """The file and line of the first cases of each kind, by default up to 1,000."""
 
     def add(self, kind: str, file: object, line: int | None, detail: str = "") -> None:
         """`kind` is a phrase that a count can follow, like "tasks skipped"."""
@@ -24,7 +27,11 @@ class Notes:
             self.places[kind].append(f"{where}: {detail[:300]}" if detail else where)
 
     def lines(self, most: int) -> list[str]:
-        """Each kind with its count, and its first `most` places."""
+        """Give a report, with a line for each kind and its count, followed by its places.
+
+        Args:
+            most: How many places to list for each kind.
+        """
         lines = []
         for kind, count in self.counts.items():
             listed = self.places[kind][:most]

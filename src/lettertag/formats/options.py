@@ -21,39 +21,29 @@ _MOST_LAYERS = 100
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
+    """`read` describes the fields that it takes."""
+
     format: str | None = None
     encoding: str | None = None
     labels: Sequence[str] | None = None
-    """The names of integer tags."""
     word_column: str | int | None = None
-    """A name, or a number counted from 1."""
     text_column: str | int | None = None
-    """In place of that, a column or field that holds whole texts."""
     more_text_columns: Sequence[str] = ()
     """Others that `lettertag tag` is to tag beside it."""
     tag_column: str | int | None = None
-    """Several, as in `2,3` or `2-` for all from the second on, are layers of nested spans."""
     more_tag_columns: Sequence[str] = ()
-    """Those after the first, which are moved here."""
+    """Those after the first of a `tag_column` that names several, which are moved here."""
     tag_kind: Kind | None = None
-    """Whether the tags are `spans` or `plain`, where they do not tell."""
     keep: Collection[str] | None = None
     drop: Collection[str] = ()
     rename: Mapping[str, str] = field(default_factory=dict)
     documents: Division = "auto"
-    """What one document of plain text is. In a column file, `line` makes each sentence one."""
     offsets: OffsetUnit | None = None
-    """With `quotes`, spans are found by their text, whatever their offsets say."""
     ends: Ends | None = None
-    """`inclusive` where a span's end is its last character or word."""
     span_fields: Mapping[str, str] = field(default_factory=dict)
-    """What a span's `start`, `end`, `label` and `text` are called, where the names are unusual."""
     part: str | None = None
-    """The sheet, key or variable that holds the records, in a file that has several."""
     keep_unlabelled: bool = False
-    """Also give the tasks that were skipped, rejected or never labelled, without labels."""
     ignore_labels: bool = False
-    """Give every record with no labels, as for tagging."""
     mark_bad: bool = False
     """Give an item that cannot be read as an empty document whose source says why, and go on."""
 

@@ -58,13 +58,18 @@ def write(
     """Write a file, whole or not at all, and give notes on what its format cannot hold.
 
     Args:
-        path: None is standard output. A name that ends in `.gz` is gzipped.
-        format: By default found from the name's ending.
-        scheme: How spans are spelt in formats with one tag a word.
-        layers: How many columns of tags those formats get for nested spans. By default, as many as
-            the documents' model or file has.
-        predicted: Whether to write the labels as a model's, beside those of the documents' own
-            file. By default a tagger's are. False lets them stand as a person's, in their place.
+        documents: The documents to write, which are taken one at a time.
+        path: The file to write, or the folder for brat. None or `-` is standard output. A name that
+            ends in `.gz` is gzipped.
+        format: The name of a format in docs/formats.md. By default it is found from the ending of
+            `path`, and standard output gets JSON Lines.
+        scheme: How formats with one tag a word spell spans: BIO, IOB1, BIOES, BILOU or BMES.
+        layers: How many columns of tags those formats get for nested spans. The default is as many
+            as the documents' model or file has.
+        predicted: True writes the labels as a model's, beside those of the documents' own file.
+            False writes them as a person's, in place of those. By default, only a tagger's labels
+            are written as a model's.
+        overwrite: True replaces a file that is at `path` already.
     """
     target = None if path is None or str(path) == "-" else Path(path)
     if predicted is not None:

@@ -24,10 +24,14 @@ _BATCH_ROWS = 65_536
 
 
 def to_frame(documents: Iterable[Document] | Document) -> Any:
-    """A pandas DataFrame with a row for each span, or for each word that has a plain tag.
+    """Give a pandas DataFrame with a row for each span, or for each word that has a plain tag.
 
-    Its columns are `document`, `start`, `end`, `text`, `label` and `score`. `document` counts from
-    0, or is the index of a pandas Series of documents. If a rule found any span, `rule` follows.
+    Its columns are `document`, `start`, `end`, `text`, `label` and `score`. If a rule found any
+    span, `rule` follows. It needs the `pandas` extra.
+
+    Args:
+        documents: One labelled document, or any number. The column `document` counts them from 0,
+            or has their index if they are a pandas Series.
     """
     require_extra("pandas", "to_frame", "pandas")
     import pandas

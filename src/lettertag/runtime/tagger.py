@@ -42,7 +42,11 @@ _MISSING = {"None", "nan", "np.float64(nan)", "np.float32(nan)", "<NA>", "NaT"}
 
 
 class Tagger:
-    """Labels text. A document gets the same answer alone, in any batch and from any thread."""
+    """Labels text. `load` and `train` give one.
+
+    A document gets the same answer alone, in any batch and from any thread. A tagger can be shared
+    by threads, and handed to a pool of processes.
+    """
 
     model: Model
     """The folder behind a tagger that `load` or `train` gave."""
@@ -76,23 +80,31 @@ class Tagger:
 
     @cached_property
     def checksum(self) -> str:
-        """Identifies the model's content, together with the options that change its answers."""
+        """A string that identifies the model's content and the options that change its answers."""
         usual, own = Options(rules=self.model.rules), replace(self.options, threads=1, jit=True)
         digest = xxhash.xxh3_64_hexdigest(ascii(own).encode())
         return self.model.checksum if own == usual else f"{self.model.checksum}-{digest}"
 
     @property
     def uses_context(self) -> bool:
+        """Whether a word's labels elsewhere in its document count towards its label."""
         return self.config.context_weight > 0
 
     def tag(self, text: str | Document) -> Document:
-        """Tag raw text, or a document. It keeps words that it came with, and loses its labels."""
+        """Tag one text, and give a new document with the model's labels.
+
+        Args:
+            text: Raw text, or a document. A document keeps the words that it came with, and its own
+                labels play no part.
+        """
         return self._tag_documents([_as_document(text)])[0]
 
     def tag_many(self, texts: Iterable[str | Document]) -> Iterator[Document]:
-        """Tag texts or documents lazily and in order. Much faster than calling `tag` on each.
+        """Tag many texts lazily and in order. This is much faster than calling `tag` on each.
 
-        A missing value, such as None or NaN, gives an empty document.
+        Args:
+            texts: Any number of texts or documents, such as a column of a DataFrame. A missing
+                value, such as None or NaN, gives an empty document.
         """
         documents = to_tag(texts, "tag_many")
         groups = batching.grouped(
@@ -101,16 +113,24 @@ class Tagger:
         return chain.from_iterable(batching.ordered_map(self._tag_documents, groups, self._threads))
 
     def tag_afresh(self, documents: Iterable[Document]) -> Iterator[Document]:
-        """As `tag_many`, but raw text is split anew even if another tagger has found its words."""
+        """Tag as `tag_many` does, but split raw text anew even if another tagger has split it.
+
+        Args:
+            documents: The documents to tag. Words that came with the data are still kept.
+        """
         return self.tag_many(
             d if d.presplit else Document(d.text, file=d.file, line=d.line, source=d.source)
             for d in documents
         )
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
-        """One list of tags for each list of words. Each sentence is a document of its own.
+        """Tag sentences that are split into words already, and give a list of tags for each.
 
-        Of nested spans, the tags give the outermost.
+        Span tags are BIO, and give only the outermost of nested spans.
+
+        Args:
+            sentences: A list of words for each sentence. Each is tagged with no regard to the
+                others.
         """
         groups = batching.grouped(sentences, _count_words, self.decoder.block_words, self._threads)
         return list(
@@ -326,27 +346,34 @@ def load(
     phone_regions: Names | None = None,
     lexicon: Terms | None = None,
 ) -> Tagger:
-    """Open a model.
+    """Open a model, and give its tagger.
+
+    What the rules `patterns`, `terms` and `detect` find wins over the model. See docs/rules.md.
 
     Args:
-        model: A folder, `owner/name` or `owner/name@revision` on the Hugging Face hub, or one of
-            the built-in models: `en-ner`, the default, and `en-pos`.
-        threads: How many to use on large inputs; all cores by default.
-        int8: False runs the BiLSTM in float32.
+        model: A folder, the name of a built-in model, or `owner/name` on the Hugging Face hub,
+            where `owner/name@revision` pins a branch, tag or commit. The default is `en-ner`.
+        threads: How many threads to use on large inputs. The default is one for each core.
+        int8: False runs the BiLSTM in float32, which is slower.
         context: False tags each sentence without regard to the rest of its document.
-        min_score: Leave out spans with a lower score, trading recall for precision.
-        jit: False runs the compiled loops as Python, which suits a process that tags a few words.
-        markup: `html` reads raw text as a browser shows it, which `auto` does for .html files.
-            `none` leaves even entities such as `&amp;` alone. Offsets count the text as given.
-        wrapped: True reads each single line end as a space, and False as a sentence's end. By
-            default that is judged from each text.
-        patterns: For each label, one regular expression or several. What these and the next
-            rules find wins over the model (docs/rules.md).
-        terms: For each label, its words and phrases, or the path of a file with one a line.
+        min_score: Spans with a lower score than this are left out, which trades recall for
+            precision.
+        jit: False runs the compiled loops as Python. The tagger then opens sooner and tags far more
+            slowly, which suits a process that tags only a few words.
+        markup: `html` reads raw text as a browser shows it, which `auto` does only for .html files.
+            `none` leaves even entities such as `&amp;` alone. Offsets always count the text as
+            given.
+        wrapped: True reads each single line end as a space, and False as the end of a sentence. By
+            default this is judged from each text.
+        patterns: For each label, a regular expression or a list of them. Each match is a span.
+        terms: For each label, a list of words and phrases, or the path of a file with one a line.
+            Each mention of one is a span.
         match_case: True finds a term only in its own capital and small letters.
-        detect: Any of `email`, `url`, `phone`, `ip`, `card` and `iban`.
-        phone_regions: Whose national phone numbers to find, such as `["US", "GB"]`; US by default.
-        lexicon: More entries, given as for `terms`, for the lists that the model was trained with.
+        detect: The detectors to run, of `email`, `url`, `phone`, `ip`, `card` and `iban`.
+        phone_regions: The countries whose national phone numbers are found, such as `["US", "GB"]`.
+            The default is US.
+        lexicon: More entries for the lists that the model was trained with, given as for `terms`.
+            See docs/lexicon.md.
     """
     if not 0 <= min_score <= 1:
         raise LettertagError(f"min_score must be from 0 to 1, not {min_score}.")

@@ -40,9 +40,13 @@ def fbeta_of_rows(counts: NDArray[Any], beta: float) -> NDArray[Any]:
 
 @dataclass(frozen=True)
 class Scores:
-    """Fractions between 0 and 1. With a metric for one label, the totals are that label's."""
+    """What `evaluate` gives. Scores are fractions from 0 to 1.
+
+    With a metric for one label, the totals are that label's.
+    """
 
     rule: str
+    """The name of the rule by which answers were matched, such as `conlleval`."""
     has_spans: bool
     metric: Metric
     matches: list[Matched] = field(repr=False)
@@ -54,6 +58,7 @@ class Scores:
 
     @cached_property
     def per_label(self) -> dict[str, Counts]:
+        """The counts and scores of each label."""
         correct, missed, wrong = (
             Counter(item[2] for matched in self.matches for item in getattr(matched, outcome))
             for outcome in ("correct", "missed", "wrong")
@@ -86,6 +91,7 @@ class Scores:
 
     @cached_property
     def total(self) -> Counts:
+        """The counts of all labels together."""
         if self.metric.label is not None:
             return self.per_label.get(self.metric.label, Counts())
         rows = [(c.correct, c.predicted, c.gold) for c in self.per_label.values()]
@@ -93,14 +99,17 @@ class Scores:
 
     @property
     def precision(self) -> float:
+        """The share of the predictions that are right."""
         return self.total.precision
 
     @property
     def recall(self) -> float:
+        """The share of the gold spans, or plain tags, that were found."""
         return self.total.recall
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of `precision` and `recall`."""
         return self.total.f1
 
     @property
@@ -151,9 +160,11 @@ class Scores:
 
     @property
     def warnings(self) -> list[str]:
+        """Signs that the scores may mislead, each as a message."""
         return advice(self.pairs, self.per_label, self.has_spans)
 
     def as_dict(self) -> dict[str, Any]:
+        """Give the scores as plain data, with those of each label."""
         layers = {name: counts.as_dict() for name, counts in self.per_layer.items()}
         return (
             self.total.as_dict()

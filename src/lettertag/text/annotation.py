@@ -12,13 +12,16 @@ Author = Literal["person", "model"]
 
 
 class Annotation(Struct, frozen=True, kw_only=True, gc=False):
+    """What kind of labels a document has, who made them, and how complete they are."""
+
     kind: Kind = "spans"
     """Whether the labels are spans, or plain tags such as parts of speech."""
     author: Author = "person"
+    """Whether a `person` or a `model` made the labels."""
     is_prediction: bool = False
     """A tagger made them, so they are not those of the document's file, which a writer keeps."""
     complete_for: frozenset[str] | None = None
-    """If only some labels were looked for: those. It says nothing of the others."""
+    """The labels that were looked for, if only some were, as when `read` is given `keep`."""
     n_layers: int = 1
     """How many layers of nested spans its model gives, or its file has columns for."""
 

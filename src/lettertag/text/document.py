@@ -50,20 +50,32 @@ for _name in "append extend insert remove pop clear __setitem__ __delitem__ __ia
 class Document:
     """A text with its words and labels. It is the unit of context when tagging.
 
-    The labels live in `annotation` alone. `spans`, `all_spans` and the tags of `sentences` are
-    derived from it when they are first asked for, and so are the words of raw text. Two documents
-    are equal if their text, sentences and spans are, wherever they came from.
+    Offsets count code points. Two documents are equal if their text, sentences and spans are,
+    wherever they came from. In Jupyter, a document shows highlighted.
 
     Args:
-        sentences: The words that came with the data. Without any, the text is raw.
-        spans: Labels for the text, which may be nested.
-        source: What a writer needs to give the file's other columns, comments and fields back.
+        text: The text, which is never changed.
+        sentences: The words that came with the data, placed in `text`. Without any, the text is
+            raw, and a tagger splits it. `from_words` makes them from lists of words.
+        spans: The labels of the text, which may be nested. An empty list says that it has no spans,
+            and None that it is not labelled.
+        annotation: The `annotation` of another document with the same text, in place of `spans`.
+        file: The name of the file that the text came from, for use in messages.
+        line: The line of that file at which the text starts.
+        source: What lettertag's writers need to give a file's other columns, comments and fields
+            back. Only its readers set this.
     """
 
     __slots__ = (
         *("text", "presplit", "file", "line", "source"),
         *("_words", "_annotation", "_spans", "_sentences"),
     )
+    text: str
+    """The text, exactly as it was given."""
+    file: str | None
+    """The name of the file that it was read from, if any."""
+    line: int | None
+    """The line of that file at which it starts, counting from 1."""
 
     def __init__(
         self,
@@ -94,10 +106,16 @@ class Document:
         tags: Iterable[Sequence[str]] | None = None,
         kind: Kind | None = None,
     ) -> "Document":
-        """A document from split sentences, with one list of tags for each if it is labelled.
+        """Make a document from sentences that are split into words already.
+
+        Its text is the words joined by spaces, with each sentence on a line of its own.
 
         Args:
-            kind: Whether the tags are `spans` or `plain`. By default it is found from them.
+            words: A list of words for each sentence.
+            tags: A list of tags for each sentence, with one tag a word. Span tags may be in any
+                scheme. Without tags, the document is not labelled.
+            kind: Whether the tags spell `spans`, or are `plain` ones such as parts of speech. By
+                default this is found from the tags.
         """
         sentences = [Sentence(list(sentence), []) for sentence in words]
         annotation = None if tags is None else _word_tags(sentences, list(map(list, tags)), kind)
@@ -138,7 +156,11 @@ class Document:
 
     @property
     def annotation(self) -> Annotation | None:
-        """None if the document is not labelled."""
+        """The one home of its labels, or None if it is not labelled.
+
+        `spans`, `all_spans` and the tags of `sentences` are derived from it when they are first
+        asked for.
+        """
         if (spans := self._spans) is not None and spans.is_changed:
             spans.is_changed, self._sentences, self._annotation = False, None, spans.taken_from
             if spans != self._outer_spans():
@@ -147,11 +169,12 @@ class Document:
 
     @property
     def kind(self) -> Kind | None:
+        """Whether its labels are `spans` or `plain` tags. It is None if there are no labels."""
         return annotation.kind if (annotation := self.annotation) else None
 
     @property
     def is_labelled(self) -> bool:
-        """True also where every word is tagged O, which is an example of having no spans."""
+        """Whether it has labels. A document whose tags are all O has: it shows no spans."""
         return self.annotation is not None
 
     @property
@@ -173,20 +196,20 @@ class Document:
 
     @property
     def all_spans(self) -> list[Span]:
-        """Nested spans too, each after the span that holds it."""
+        """All its spans, nested ones included. Each comes after the span that holds it."""
         if isinstance(annotation := self.annotation, TextSpans):
             return in_reading_order([*annotation.outer, *annotation.nested])
         return in_reading_order(self.spans)
 
     @property
     def set_aside(self) -> list[SetAside]:
-        """Labels that cross another span, are discontinuous, or cover no word."""
+        """The labels that cross another span, are discontinuous, or cover no word."""
         annotation = self.annotation
         return list(annotation.set_aside) if isinstance(annotation, TextSpans) else []
 
     @property
     def rejected(self) -> Sequence[Span]:
-        """Spans that someone said are wrong. Their words may still be in other spans."""
+        """The spans that someone said are wrong. Their words may still be in other spans."""
         return annotation.rejected if isinstance(annotation := self.annotation, TextSpans) else ()
 
     @property
@@ -196,7 +219,7 @@ class Document:
 
     @property
     def unknown(self) -> list[Stretch]:
-        """Where the annotation says nothing, in order."""
+        """The start and end of each stretch of the text that nobody has labelled, in order."""
         annotation = self.annotation
         if isinstance(annotation, WordTags):
             mark = schemes.UNKNOWN if annotation.kind == "spans" else None
@@ -207,6 +230,7 @@ class Document:
 
     @property
     def sentences(self) -> list[Sentence]:
+        """Its sentences, with their words and tags. Raw text is split when they are asked for."""
         annotation = self._annotation if self._spans is None else self.annotation
         if self._sentences is None:
             words = self._words if isinstance(self._words, list) else self.words
@@ -236,10 +260,11 @@ class Document:
         return [s for s in self.sentences if s.tags and mark not in s.tags]
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain dictionaries and lists, as a line of our JSON Lines has them."""
+        """Give the document as plain dictionaries and lists, as `lettertag tag` writes it."""
         return as_dict(self)
 
     def to_json(self) -> str:
+        """Give the result of `to_dict` as one line of JSON."""
         return json.dumps(self.to_dict())
 
     def line_at(self, offset: int) -> int | None:

@@ -13,17 +13,24 @@ from lettertag.text.spans import Span, Stretch
 
 
 class Sentence(Struct, gc=False, eq=False):
-    """Two sentences are equal if their words, tags and offsets are."""
+    """One of a document's sentences, with its words and their tags.
+
+    Two sentences are equal if their words, tags and offsets are.
+    """
 
     words: list[str]
+    """The words, as the document's text spells them."""
     tags: list[str]
-    """BIO for the outermost spans, with `?` where the label is unknown; plain tags as they are.
-    Empty if the sentence has no labels. They only show its document's annotation."""
+    """A tag for each word, or none at all if the sentence has no labels.
+
+    Span tags are BIO for the outermost spans, with `?` where the label is unknown. The tags only
+    show the document's labels: to change those, change its `spans`.
+    """
     place: list[int] | int | tuple[int, str] = 0
     """Each word's offset, or only the first's where single spaces join them, or where the
     sentence starts and its text."""
     line: int | None = None
-    """Where the sentence starts in its file."""
+    """The line at which the sentence starts in its file, where that is known."""
     written_tags: list[str] | None = None
     """The file's own spelling of span tags."""
     respelt: dict[str, str] | None = None
@@ -50,7 +57,7 @@ class Sentence(Struct, gc=False, eq=False):
 
     @property
     def shown_words(self) -> list[str]:
-        """As a reader sees them: `AT&T` for `AT&amp;T`, and a divided word whole."""
+        """The words as a reader sees them: `AT&T` for `AT&amp;T`, and a divided word whole."""
         respelt = self.respelt
         return [respelt.get(word, word) for word in self.words] if respelt else self.words
 

@@ -14,25 +14,30 @@ RuleKind = Literal["pattern", "term", "detector"]
 
 
 class Span(Struct, frozen=True, gc=False):
-    """A labelled stretch of a document. `start` and `end` count code points; `end` is exclusive."""
+    """A labelled stretch of a document's text. It cannot be changed."""
 
     start: int
+    """The offset of its first character, counting code points from 0."""
     end: int
+    """The offset just after its last character."""
     text: str
+    """The document's text from `start` to `end`."""
     label: str
+    """Its label, such as `PERSON`."""
     score: float | None = None
-    """The model's probability for the span. None where a person labelled it."""
+    """The model's probability that it is right. It is None where a person labelled it."""
     rule: RuleKind | None = None
-    """The kind of rule that found it, with the score 1. None where a model or a person did."""
+    """The kind of rule that found it, if one did. Its score is then 1."""
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON Lines has it."""
+        """Give the span as a dictionary, which has `score` and `rule` only if they are set."""
         fields = {"start": self.start, "end": self.end, "text": self.text, "label": self.label}
         if self.score is not None:
             fields["score"] = self.score
         return fields | {"rule": self.rule} if self.rule else fields
 
     def to_json(self) -> str:
+        """Give the result of `to_dict` as JSON."""
         return json.dumps(self.to_dict())
 
 
@@ -40,11 +45,15 @@ class SetAside(Struct, frozen=True):
     """A label that fits in no layer of spans, kept so that it is never lost."""
 
     fragments: tuple[Stretch, ...]
-    """More than one for a discontinuous span."""
+    """The start and end of each of its parts. Only a discontinuous span has several."""
     text: str
+    """The text of its parts, joined by spaces."""
     label: str
+    """Its label."""
     reason: str
+    """Why it was set aside, such as "crosses another span"."""
     line: int | None = None
+    """The line of the file that gave it, where that is known."""
 
 
 class Mark(NamedTuple):

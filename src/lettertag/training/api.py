@@ -36,31 +36,45 @@ def train(
     overwrite: bool = False,
     quiet: bool = False,
 ) -> Tagger:
-    """Train a model, save it in the folder `output`, and give its tagger.
+    """Train a model, save it, and give its tagger.
 
-    The same data, settings, seed and thread count give the same model on the same machine.
+    The same data, settings, seed and thread count give the same model on the same machine. It needs
+    the `train` extra. See docs/training.md.
 
     Args:
-        data: A file, documents, (words, tags) or (text, spans) pairs, or a Hugging Face dataset.
-            A list of files is one corpus.
-        dev: Chooses the best epoch. Without it, a tenth of `data` is held out.
-        recipe: A recipe's name or a TOML file.
-        settings: Changes to the recipe, such as `{"epochs": 10}`.
-        vectors: One or several of: a GloVe, word2vec or fastText file, a spaCy model folder, a
-            Hugging Face encoder. Without any, `fast` starts from a built-in model, and
-            "none" prevents that.
-        lang: A language's code, for which to fetch the recommended vectors.
-        from_model: A model to go on from. It keeps the labels that `data` does not use.
-        separate_labels: Each file or folder, of `dev` too, was labelled only for the labels that
-            it uses.
-        partial: Spans were missed, so a word outside the marked ones may still be in one.
-        patterns, terms, match_case, detect, phone_regions: Rules, as for `load`. They are saved
-            in the model as text, with those of `from_model`, and play no part in training.
-        lexicon: Lists, given as for `terms`, which the network learns how far to trust. They are
-            saved as text too (docs/lexicon.md).
-        resume: Go on from the checkpoint of an interrupted run, if there is one.
-        overwrite: Replace a model that is at `output`. Nothing else is ever replaced.
-        quiet: Show no progress on standard error.
+        data: The labelled data: a file, documents, (words, tags) or (text, spans) pairs, or one
+            split of a Hugging Face dataset. A list of files is one corpus.
+        dev: The data on which the best epoch is chosen, in any form that `data` may have. Without
+            it, a tenth of `data` is held out.
+        output: The folder for the model, which appears whole or not at all.
+        recipe: The name of a recipe, such as `fast` or `accurate`, or the path of a TOML file.
+        settings: Changes to the recipe, such as `{"epochs": 10}`. The keys are in docs/training.md.
+        vectors: One source of word vectors or several: a GloVe, word2vec or fastText file, a spaCy
+            model's folder, or a Hugging Face encoder. Without any, `fast` starts from a built-in
+            model, and `"none"` prevents that.
+        lang: The code of a language, such as `de`. The vectors that are recommended for it are
+            fetched from the Hugging Face hub.
+        from_model: A model to go on from, named as for `load`. The new model keeps those of its
+            labels that `data` does not use.
+        separate_labels: True says that each file or folder, of `dev` too, was labelled only for the
+            labels that it uses.
+        partial: True says that spans were missed, so that a word outside the marked ones may still
+            be in one.
+        patterns: For each label, regular expressions to save with the model, as `load` takes them.
+            They play no part in training.
+        terms: For each label, words and phrases to save with the model, as `load` takes them. They
+            are saved as plain text, and play no part in training.
+        lexicon: For each label, a list that the network learns how far to trust, given as for
+            `terms`. It is saved as plain text too. See docs/lexicon.md.
+        seed: The seed of the random numbers. It does not change what is held out.
+        threads: How many threads to train with. The default is one for each core, and just one for
+            small data.
+        device: Where to train: `cpu`, `cuda`, or `auto` for a GPU if there is one.
+        resume: True goes on from the checkpoint of an interrupted run, if there is one.
+        overwrite: True replaces a model that is at `output`. Nothing else is ever replaced.
+        quiet: True shows no progress on standard error.
+
+    The other arguments are as for `load`.
     """
     plan = make_plan(
         data,

@@ -66,14 +66,19 @@ def audit(
     device: str = "cpu",
     quiet: bool = False,
 ) -> list[Suspect]:
-    """The places where labels may be wrong or missing, the most suspect first.
+    """Find the places where labels may be wrong or missing, the most suspect first.
 
-    Each sentence is judged by a model that was trained on the other folds, and is then deleted.
+    Each sentence is judged by a model that was trained on the other folds, and those models are
+    then deleted. It needs the `train` extra. See docs/improving.md.
 
     Args:
-        data: Anything that `train` takes.
-        epochs: For each fold. By default from 3 to 10, the fewer the more data there is.
-        vectors, lang, seed, threads, device, quiet: As for `train`.
+        data: The labelled data, in any form that `train` takes.
+        folds: Into how many parts the sentences are dealt. One model is trained for each.
+        epochs: For how many epochs each model is trained. The default is from 3 to 10, the fewer
+            the more data there is.
+        seed: The seed of the random numbers that deal the folds and train the models.
+
+    The other arguments are as for `train`.
     """
     require_extra("train", "Auditing", "torch", "onnx", "safetensors")
     if folds < 2:

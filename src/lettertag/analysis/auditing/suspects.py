@@ -26,26 +26,30 @@ class Suspect(Struct, frozen=True):
     """A place where the labels may be wrong. Offsets count the text of `document`."""
 
     document: Document
+    """The document that the place is in."""
     line: int | None
     """The first line of its sentence in the file, or that of the record which holds it."""
     start: int
+    """The offset at which its sentence starts."""
     end: int
-    """With `start`, where its sentence lies."""
+    """The offset at which its sentence ends."""
     problem: Problem
+    """Whether a span seems `missing`, to have the wrong `label` or `edges`, or to be `extra`."""
     labelled: list[Span]
     """What the data has there. A word with a plain tag is a span too."""
     expected: list[Span]
     """What the model expects in their place."""
     score: float
-    """From 0 to 1. It ranks the suspects, and is no calibrated probability."""
+    """A number from 0 to 1 that ranks the suspects. It is no calibrated probability."""
 
     @property
     def text(self) -> str:
-        """Its sentence."""
+        """The text of its sentence."""
         return self.document.text[self.start : self.end]
 
     @property
     def summary(self) -> str:
+        """One line that says what the data has and what the model expects."""
         labelled, expected = (
             ", ".join(f"{span.label} {span.text!r}" for span in spans) or "nothing"
             for spans in (self.labelled, self.expected)
@@ -53,7 +57,7 @@ class Suspect(Struct, frozen=True):
         return f"has {labelled}, expected {expected}"
 
     def to_dict(self) -> dict[str, Any]:
-        """As `audit --json` has it, with the spans' offsets counting `text`."""
+        """Give it as `lettertag audit --json` does, with the spans' offsets counting `text`."""
 
         def in_sentence(spans: list[Span]) -> list[dict[str, Any]]:
             shift = self.start

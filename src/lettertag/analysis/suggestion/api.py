@@ -58,13 +58,17 @@ def suggest(
     exclude: Data = (),
     sentences: bool = False,
 ) -> list[Document]:
-    """The texts that are most worth labelling, best first, each with the model's predictions.
+    """Choose the texts that are most worth labelling, and give them with the model's predictions.
+
+    The most useful come first. See docs/improving.md.
 
     Args:
-        pool: A file or folder in any format, or texts or documents. Its own labels are ignored.
-        model: A tagger, or what `load` takes.
-        exclude: Texts that are labelled already, as anything that `train` takes.
-        sentences: Choose single sentences rather than whole texts.
+        pool: The texts to choose from: a file or folder in any format, or any number of texts or
+            documents. Their own labels are ignored.
+        model: The model whose doubts decide, as a tagger or named as for `load`.
+        n: How many texts to choose.
+        exclude: The texts that are labelled already, in any form that `train` takes.
+        sentences: True chooses single sentences rather than whole texts.
     """
     if n < 1:
         raise LettertagError(f"Ask for at least one text, not {n}.")

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from lettertag.errors import LettertagError, require_extra
 from lettertag.formats import read
 from lettertag.formats.in_memory import Data
 from lettertag.hub import is_hub_id
-from lettertag.runtime.rules.definition import RULE_KEYWORDS, Rules
+from lettertag.runtime.rules.definition import Names, Patterns, Rules, Terms
 from lettertag.runtime.tagger import Tagger, load
 from lettertag.scoring import evaluate
 from lettertag.text.document import Document
@@ -19,20 +19,32 @@ from lettertag.text.layers import outermost
 from lettertag.training.data.files import labelled_documents
 from lettertag.training.data.split import count_words
 from lettertag.training.plan import make_plan
-from lettertag.training.vectors.sources import PathLike
+from lettertag.training.recipe import Recipe
+from lettertag.training.vectors.sources import PathLike, VectorSources
 
 
 class Measured(NamedTuple):
+    """How good, how large and how fast one model is."""
+
     score: float
+    """Its score on the test data, from 0 to 1."""
     megabytes: float
+    """Its size in megabytes."""
     words_per_second: float
+    """How many words it tagged a second, on the test data."""
 
 
 class Distilled(NamedTuple):
+    """What `distill` gives: the new model, and its figures beside its teacher's."""
+
     tagger: Tagger
+    """The tagger of the new model."""
     teacher: Measured
+    """The figures of the transformer."""
     student: Measured
+    """The figures of the new model."""
     metric: str
+    """The name of what the two scores measure, such as `F1`."""
 
 
 def _raw_documents(texts: Sequence[PathLike | Iterable[Document]]) -> list[Document]:
@@ -51,24 +63,45 @@ def distill(
     texts: PathLike | Sequence[PathLike | Iterable[Document]] = (),
     test: Data | None = None,
     teacher_epochs: int | None = None,
-    recipe: PathLike = "accurate",
+    recipe: PathLike | Recipe = "accurate",
+    settings: Mapping[str, Any] | None = None,
+    vectors: VectorSources = None,
+    lang: str | None = None,
+    from_model: PathLike | None = None,
+    patterns: Patterns | None = None,
+    terms: Terms | None = None,
+    match_case: bool = False,
+    detect: Names | None = None,
+    phone_regions: Names | None = None,
+    lexicon: Terms | None = None,
     seed: int = 0,
     threads: int | None = None,
     device: str = "auto",
-    **options: Any,
+    resume: bool = False,
+    overwrite: bool = False,
+    quiet: bool = False,
 ) -> Distilled:
     """Train a model on `data` and on a transformer's soft labels, and compare the two.
 
-    The teacher's work is kept in the folder `<output>.teacher`, and a rerun skips it.
+    The teacher's work is kept in the folder `<output>.teacher`, and a rerun skips it. It needs the
+    `train` extra.
 
     Args:
-        data: May be left out if the teacher tags already. Its labels for `texts` then serve, and
-            without `dev` or `test` the student's score is its agreement with the teacher.
-        teacher: A Hugging Face encoder, by id or folder. Unless it has the data's labels already,
-            it is fine-tuned first.
-        texts: Files or documents without labels, for the teacher to label too.
-        test: What the two are scored on; the dev data by default.
-        options: As for `lettertag.train`. With no vectors named, the teacher's word pieces serve.
+        data: Completely labelled data, in any form that `train` takes. It may be left out if the
+            teacher tags already. The teacher's labels for `texts` then serve, and without `dev` or
+            `test` the student's score is its agreement with the teacher.
+        teacher: The id or folder of a Hugging Face encoder. It is fine-tuned first, unless it has
+            the data's labels already.
+        texts: A file without labels for the teacher to label too, or a list of files or corpora.
+        test: The data on which the two models are scored. The default is the dev data.
+        teacher_epochs: For how many epochs the teacher is fine-tuned. The default is 2, or more for
+            small data.
+        recipe: The recipe of the student, by its name or as the path of a TOML file.
+        vectors: The student's word vectors, given as for `train`. The teacher's word pieces serve
+            if there are none, and no `lang` or `from_model`.
+        device: Where both models are trained: `cpu`, `cuda`, or `auto` for a GPU if there is one.
+
+    The other arguments are as for `train`.
     """
     require_extra("distill", "Distilling", "torch", "transformers")
     name = os.fspath(teacher)
@@ -76,12 +109,14 @@ def distill(
         raise LettertagError(
             f"There is no teacher {name}. Give a folder, or an id such as FacebookAI/roberta-base."
         )
-    if options.get("separate_labels") or options.get("partial"):
-        raise LettertagError("A teacher needs complete labels. Use train, which does not.")
-    if not any(options.get(key) for key in ("vectors", "lang", "from_model")):
-        options["vectors"] = name
-    options |= {"recipe": recipe, "seed": seed, "threads": threads, "device": device}
-    rules = Rules.of(**{key: options.pop(key) for key in RULE_KEYWORDS if key in options})
+    rules = Rules.of(
+        patterns=patterns,
+        terms=terms,
+        match_case=match_case,
+        detect=detect,
+        phone_regions=phone_regions,
+        lexicon=lexicon,
+    )
     raw = _raw_documents([texts] if isinstance(texts, str | os.PathLike) else texts)
     ready = None
     if data is None:
@@ -89,16 +124,30 @@ def distill(
             raise LettertagError("With no labelled data, give --text, and no --teacher-epochs.")
         from lettertag.training.distillation.unlabelled import TaughtText
 
-        taught = TaughtText(
-            name, raw, Path(output), device, threads, quiet=options.get("quiet", False)
-        )
+        taught = TaughtText(name, raw, Path(output), device, threads, quiet=quiet)
         data, dev, raw, ready = (
             taught.train(),
             taught.dev() if dev is None else dev,
             [],
             taught.cache,
         )
-    plan = make_plan(data, dev, output=output, rules=rules, **options)
+    plan = make_plan(
+        data,
+        dev,
+        output=output,
+        recipe=recipe,
+        settings=settings,
+        vectors=vectors if vectors or lang or from_model else name,
+        lang=lang,
+        from_model=from_model,
+        rules=rules,
+        seed=seed,
+        threads=threads,
+        device=device,
+        resume=resume,
+        overwrite=overwrite,
+        quiet=quiet,
+    )
     tested = plan.split.dev if test is None else labelled_documents(test, "test")
     from lettertag.training.distillation.teaching import teach
     from lettertag.training.run import train_and_save
