@@ -137,3 +137,14 @@ def test_training_runs_together_only_sentences_with_no_stop_in_one_document():
     found = lengths(0.5)
     assert 0 < (n_joined := found[5]) < 20
     assert found == {1: 20, 2: 20 - n_joined, 3: 20 - n_joined, 5: n_joined}
+
+
+@pytest.mark.parametrize("command", ["tag", "suggest"])
+@pytest.mark.parametrize(
+    ("name", "markup", "said"),
+    [("a.html", "none", "plain text"), ("a.txt", "html", "HTML"), ("a.txt", "auto", "plain text")],
+)
+def test_the_log_says_how_a_file_is_really_read(cli, file, command, name, markup, said):
+    status, _, err = cli(command, path := file(name, PAGE), "--markup", markup)
+    assert status == 0
+    assert f"Reading {path} as {said}:" in err

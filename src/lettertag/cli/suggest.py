@@ -45,7 +45,7 @@ def run(
     output = None if output == STANDARD_INPUT else output
     applicable.to_tagging(reading, has_files=True)
     for_texts = replace(reading, keep=None, drop=(), rename={})
-    inputs = open_pool(pool, for_texts, sentences=sentences)
+    inputs = open_pool(pool, for_texts, tagging["markup"], sentences=sentences)
     if inputs.only:
         applicable.to_input(reading, inputs.only)
     to = output_format(output, to)

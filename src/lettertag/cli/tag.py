@@ -93,7 +93,8 @@ def run(
     inputs = None
     if text is None:
         # Choices of labels are for the predictions, as the file's own are not read.
-        inputs = Inputs(paths or [STANDARD_INPUT], replace(reading, keep=None, drop=(), rename={}))
+        for_texts = replace(reading, keep=None, drop=(), rename={})
+        inputs = Inputs(paths or [STANDARD_INPUT], for_texts, tagging["markup"])
         if inputs.only:
             applicable.to_input(reading, inputs.only)
     to = _output_format(to, output, inputs) or ("tsv" if long else None)

@@ -22,7 +22,7 @@ from lettertag.formats.origins import (
 from lettertag.formats.text_columns import with_more_texts
 from lettertag.inputs import STANDARD_INPUT, is_pipe, suffix_of
 from lettertag.text.document import Document
-from lettertag.text.markups import HTML_SUFFIXES
+from lettertag.text.markups import Markup, is_read_as_html
 
 log = logging.getLogger(__name__)
 _HOPELESS = 1000  # This many bad items and no good one mean that the input is misunderstood.
@@ -37,7 +37,8 @@ class Inputs:
     Only if nothing can be read is that an error.
     """
 
-    def __init__(self, paths: list[Path], options: ReadOptions) -> None:
+    def __init__(self, paths: list[Path], options: ReadOptions, markup: Markup) -> None:
+        self._markup = markup
         self._options = replace(options, ignore_labels=True, mark_bad=True)
         entries = [e for path in paths for e in entries_of(path, any_ending=bool(options.format))]
         self._entries = [entry for entry in entries if not entry.skipped]
@@ -129,14 +130,15 @@ class Inputs:
         is_only_text = corpus.format == "jsonl" and all(
             record.fields.keys() <= {"id", "text"} for record in records_of(document.source)
         )
-        if not is_only_text and (how := _how_it_is_read(corpus, document)) not in self._said:
+        how = _how_it_is_read(corpus, document, self._markup)
+        if not is_only_text and how not in self._said:
             self._said.add(how)
             log.info("Reading %s as %s.", document.file, how)
 
 
-def _how_it_is_read(corpus: Corpus, document: Document) -> str:
+def _how_it_is_read(corpus: Corpus, document: Document, markup: Markup) -> str:
     origin = document.source
-    if corpus.division and suffix_of(corpus.path) in HTML_SUFFIXES:
+    if corpus.format == "text" and is_read_as_html(document.file, markup):
         return f"HTML: {corpus.division.partition(';')[0]}"
     if corpus.division:
         return f"{'plain text' if corpus.format == 'text' else corpus.format}: {corpus.division}"

@@ -17,18 +17,20 @@ from lettertag.inputs import suffix_of
 from lettertag.runtime import batching
 from lettertag.runtime.tagger import Tagger, estimate_words, load, to_tag
 from lettertag.text.document import Document
-from lettertag.text.markups import HTML_SUFFIXES
+from lettertag.text.markups import HTML_SUFFIXES, Markup
 
 log = logging.getLogger(__name__)
 PathLike = str | os.PathLike[str]
 
 
-def open_pool(paths: list[Path], reading: ReadOptions, *, sentences: bool) -> Inputs:
+def open_pool(
+    paths: list[Path], reading: ReadOptions, markup: Markup, *, sentences: bool
+) -> Inputs:
     """A file that stands alone is a list of texts, one a line. Each of several files is a text."""
     is_list = len(paths) == 1 and not paths[0].is_dir() and suffix_of(paths[0]) not in HTML_SUFFIXES
     if is_list and reading.documents == "auto" and not sentences:
         reading = dataclasses.replace(reading, documents="line")
-    return Inputs(paths, reading)
+    return Inputs(paths, reading, markup)
 
 
 def _sentences_of(document: Document, tagger: Tagger) -> Iterator[Document]:
@@ -74,7 +76,8 @@ def suggest(
         raise LettertagError(f"Ask for at least one text, not {n}.")
     tagger = model if isinstance(model, Tagger) else load(model)
     if isinstance(pool, str | os.PathLike):
-        pool = open_pool([Path(pool)], ReadOptions(), sentences=sentences)
+        markup = tagger.options.reading.markup
+        pool = open_pool([Path(pool)], ReadOptions(), markup, sentences=sentences)
     done = _keys_of(as_documents(exclude, "the texts to exclude"), tagger)
     texts = to_tag(pool, "suggest")
     if sentences:

@@ -6,7 +6,7 @@ from typing import get_args
 from msgspec import Struct
 
 from lettertag.errors import LettertagError
-from lettertag.text.markups import HTML_SUFFIXES, Markup
+from lettertag.text.markups import Markup, is_read_as_html
 from lettertag.text.sentences import has_lines
 from lettertag.text.shown.accents import accent_edits, is_decomposed
 from lettertag.text.shown.edits import Shown
@@ -42,8 +42,7 @@ class Reading(Struct, frozen=True):
     def show(self, text: str, file: str | None = None) -> Shown | None:
         """None if the text is shown just as it is."""
         shown = given = Shown(text)
-        is_html_file = file is not None and file.lower().removesuffix(".gz").endswith(HTML_SUFFIXES)
-        if is_html := self.markup == "html" or (is_html_file and self.markup == "auto"):
+        if is_html := is_read_as_html(file, self.markup):
             shown = shown.edited(html_edits(text))
         elif "&" in text and self.markup == "auto":
             shown = shown.edited(entity_edits(text))
