@@ -22,14 +22,16 @@ def run(
     test: Annotated[Path, Option(help="The data that the table's scores come from.")],
     recipes: Annotated[
         list[str],
-        Option("--recipe", help="Repeat it. May carry changes: 'fast encoder=char-cnn'."),
+        Option("--recipe", help="A recipe, with any changes: 'fast encoder=char-cnn'. Repeatable."),
     ],
     output: Annotated[Path, Option("--output", "-o", help="The folder for runs and tables.")],
-    dev: Annotated[Path | None, Option(help="Chooses each run's best epoch.")] = None,
-    seeds: Annotated[int, Option(min=1, help="Runs of each recipe.")] = 5,
+    dev: Annotated[Path | None, Option(help="The data that chooses each run's best epoch.")] = None,
+    seeds: Annotated[int, Option(min=1, help="How many times to run each recipe.")] = 5,
     settings: options.Settings = None,
     vectors: options.Vectors = None,
-    jobs: Annotated[int | None, Option(min=1, help="Runs at a time.", show_default="cores")] = None,
+    jobs: Annotated[
+        int | None, Option(min=1, help="How many runs to make at a time.", show_default="cores")
+    ] = None,
     device: options.Device = "cpu",
 ) -> None:
     """Train recipes with several seeds and compare them. Run it again to go on after a break."""

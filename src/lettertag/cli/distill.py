@@ -26,15 +26,21 @@ def run(
     ] = None,
     dev: options.Dev = None,
     test: Annotated[
-        Path | None, Option(help="Score the two on this.", show_default="the dev data")
+        Path | None,
+        Option(help="Score the teacher and the student on this file.", show_default="the dev data"),
     ] = None,
     teacher_epochs: Annotated[
-        int | None, Option(min=1, show_default="2, or more for small data")
+        int | None,
+        Option(
+            min=1,
+            help="How long to fine-tune the teacher.",
+            show_default="2, or more for small data",
+        ),
     ] = None,
     recipe: options.Recipe = "accurate",
     settings: options.Settings = None,
     vectors: options.Vectors = None,
-    seed: int = 0,
+    seed: options.Seed = 0,
     threads: options.Threads = None,
     device: options.Device = "auto",
     resume: options.Resume = False,

@@ -87,11 +87,12 @@ def run(
     rules: dict[str, Any],
     gold: Annotated[Path, Argument(help="Labelled data in any format.")],
     model: Annotated[str | None, Option("--model", "-m", help="Score this model.")] = None,
-    predicted: Annotated[Path | None, Option(help="Score this file.")] = None,
-    predicted_column: Annotated[str | None, Option(help="The column of its tags.")] = None,
+    predicted: Annotated[Path | None, Option(help="Score this file of predictions.")] = None,
+    predicted_column: Annotated[str | None, Option(help="The column of tags in that file.")] = None,
     strict: Annotated[bool, Option("--strict", help="Illegal tag sequences are no spans.")] = False,
     metric: Annotated[
-        str | None, Option(help="f1, f0.5, or f0.5:LABEL.", show_default="the model's, or f1")
+        str | None,
+        Option(help="The main score: f1, f0.5, or f0.5:LABEL.", show_default="the model's, or f1"),
     ] = None,
     alternatives: Annotated[Path | None, Option(help="Other accepted spans, as in BC2GM.")] = None,
     training: Annotated[

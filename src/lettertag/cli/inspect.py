@@ -44,7 +44,7 @@ def run(
     training: Annotated[
         list[Path] | None, Option(help="The model's training file, for its words. Repeat it.")
     ] = None,
-    count: Annotated[int, Option(min=1, help="Neighbours for each word.")] = 5,
+    count: Annotated[int, Option(min=1, help="How many neighbours to show for each word.")] = 5,
     gate: Annotated[
         Path | None, Option(help="Draw the attention gate's heat map to a .png, .svg or .pdf.")
     ] = None,

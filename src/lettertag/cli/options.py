@@ -14,7 +14,9 @@ from lettertag.formats.options import Division, Ends, OffsetUnit, ReadOptions
 from lettertag.text.markups import Markup
 from lettertag.text.tag_kinds import Kind
 
-Threads = Annotated[int | None, Option(min=1, help="How many to use.", show_default="all cores")]
+Threads = Annotated[
+    int | None, Option(min=1, help="How many threads to use.", show_default="all cores")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier output.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="The file to write.", show_default="standard output")
@@ -22,8 +24,8 @@ Output = Annotated[
 To = Annotated[
     str | None,
     Option(
-        help="jsonl, conll, conllu, csv, tsv, tokens, doccano, label-studio, prodigy, brat, "
-        "parquet or spacy."
+        help="The format to write: jsonl, conll, conllu, csv, tsv, tokens, doccano, "
+        "label-studio, prodigy, brat, parquet or spacy."
     ),
 ]
 Scheme = Annotated[str, Option(help="Spell spans as BIO, IOB1, BIOES, BILOU or BMES.")]
@@ -54,8 +56,8 @@ Settings = Annotated[
 Vectors = Annotated[
     list[str] | None,
     Option(
-        help="A GloVe, word2vec or fastText file, a spaCy model folder, a Hugging Face "
-        "encoder, best (fetched from its hub) or none. Repeat it to use several."
+        help="The word vectors: a GloVe, word2vec or fastText file, a spaCy model folder, a "
+        "Hugging Face encoder, best (fetched from its hub) or none. Repeat it to use several."
     ),
 ]
 Lang = Annotated[
@@ -64,10 +66,12 @@ Lang = Annotated[
 Train = Annotated[Path, Argument(metavar="TRAIN", help="Labelled data in any format.")]
 ModelFolder = Annotated[Path, Option("--output", "-o", help="The folder for the model.")]
 Dev = Annotated[
-    Path | None, Option(help="Chooses the best epoch.", show_default="a tenth is held out")
+    Path | None,
+    Option(help="The data that chooses the best epoch.", show_default="a tenth is held out"),
 ]
 Recipe = Annotated[str, Option(help="A recipe's name, or a TOML file.")]
-Device = Annotated[str, Option(help="cpu, cuda, or auto for a GPU if there is one.")]
+Device = Annotated[str, Option(help="Train on cpu, cuda, or auto for a GPU if there is one.")]
+Seed = Annotated[int, Option(help="The seed of the random numbers.")]
 Resume = Annotated[bool, Option("--resume", help="Go on with an interrupted run.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 MinScore = Annotated[float, Option(min=0, max=1, help="Leave out spans with a lower score.")]
@@ -96,7 +100,9 @@ def two_names(value: str | None) -> tuple[str, str] | None:
 
 
 def _read_options(
-    format: Annotated[str | None, _about_files("The format, if it is not found rightly.")] = None,
+    format: Annotated[
+        str | None, _about_files("The input's format, if it is not found rightly.")
+    ] = None,
     encoding: Annotated[str | None, _about_files("The encoding, if it is not UTF-8.")] = None,
     word_column: Annotated[
         str | None, _about_files("The column of words: a name, or a number from 1.")
@@ -117,7 +123,8 @@ def _read_options(
     offsets: Annotated[OffsetUnit | None, _about_files("What an export's offsets count.")] = None,
     ends: Annotated[Ends | None, _about_files("Whether a span includes its end.")] = None,
     span_fields: Annotated[
-        list[str] | None, _about_files("A span's own names: start=from,end=to,label=kind,text=as.")
+        list[str] | None,
+        _about_files("What a span's parts are called: start=from,end=to,label=kind."),
     ] = None,
     part: Annotated[str | None, _about_files("The sheet, key or variable to read.")] = None,
 ) -> ReadOptions:
@@ -176,7 +183,7 @@ def _rule_options(
         bool, _about_rules("Find terms only in their own case.", "--match-case")
     ] = False,
     detect: Annotated[
-        list[str] | None, _about_rules("Any of email,url,phone,ip,card,iban.", metavar="KINDS")
+        list[str] | None, _about_rules("Find any of email,url,phone,ip,card,iban.", metavar="KINDS")
     ] = None,
     phone_regions: Annotated[
         list[str] | None,

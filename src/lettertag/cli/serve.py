@@ -33,11 +33,15 @@ def run(
     models: Annotated[
         list[str] | None,
         Option(
-            "--model", "-m", help="Repeat it to serve several.", show_default="en-ner and en-pos"
+            "--model", "-m", help="A model to serve. Repeatable.", show_default="en-ner and en-pos"
         ),
     ] = None,
-    host: Annotated[str, Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    host: Annotated[
+        str, Option(help="The address to listen on. 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, Option(min=0, max=65535, help="The port to listen on. 0 takes any free one.")
+    ] = 8000,
     allow_host: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Answer to this name too, such as a proxy's. Repeatable."),
@@ -46,9 +50,14 @@ def run(
         list[str] | None,
         Option(metavar="URL", help="Let this site's pages call the server. Repeatable."),
     ] = None,
-    workers: Annotated[int, Option(min=1, help="Processes. Each keeps a core busy.")] = 1,
+    workers: Annotated[
+        int, Option(min=1, help="How many processes to run. Each keeps a core busy.")
+    ] = 1,
     threads: Annotated[
-        int | None, Option(min=1, help="For each worker.", show_default="its share of the cores")
+        int | None,
+        Option(
+            min=1, help="How many threads each worker uses.", show_default="its share of the cores"
+        ),
     ] = None,
 ) -> None:
     """Tag over HTTP, with a page to try it. Set LETTERTAG_TOKEN to demand a bearer token."""

@@ -242,7 +242,20 @@ def make_component(
     phone_regions: str | list[str] | None = None,
     lexicon: dict[str, str | list[str]] | None = None,
 ) -> Component:
-    """spaCy takes the settings from this signature. Those after `overwrite` go to `load`."""
+    """Make the component that spaCy adds for `nlp.add_pipe("lettertag", config={...})`.
+
+    spaCy calls this itself. The arguments from `model` on are the keys of `config`. See
+    docs/integrations.md.
+
+    Args:
+        nlp: The pipeline, which spaCy passes.
+        name: The component's name in the pipeline, which spaCy passes.
+        model: The model, named as for `load`.
+        overwrite: True lets the model's entities replace those that are set already.
+        threads: How many threads to use. One suits spaCy's `n_process`, and None takes every core.
+
+    The other arguments are as for `load`.
+    """
     settings = {key: value for key, value in locals().items() if key not in ("nlp", "name")}
     _require_lettertag(nlp)
     return Component(**settings)
