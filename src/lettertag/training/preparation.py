@@ -13,6 +13,7 @@ from lettertag.text.conventions import Conventions
 from lettertag.text.document import Document
 from lettertag.text.sentence import Sentence
 from lettertag.text.tokenizer import Tokenizer
+from lettertag.training.data.files import complete_only_for
 from lettertag.training.data.gaps import informative_sentences
 from lettertag.training.data.nesting import choose_nesting, with_open_insides
 from lettertag.training.data.soft_labels import SoftLabels
@@ -111,7 +112,7 @@ def _keeping_labels_of(
         return data
     train, dev = data.train, data.dev
     if parent.config.has_spans:
-        train, dev = (rehearsal.with_kept_spans(part, tagger, {*kept}) for part in (train, dev))
+        train, dev = (complete_only_for(part, frozenset(own)) for part in (train, dev))
     return data._replace(
         train=train * max(_FEWEST_NEW_WORDS // count_words(train), 1),
         dev=dev,

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -10,15 +11,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from lettertag.errors import LettertagError
-from lettertag.formats import Corpus
+from lettertag.formats import Corpus, read
+from lettertag.formats.folders import entries_of
 from lettertag.formats.in_memory import Data, as_documents
+from lettertag.inputs import suffix_of
+from lettertag.text.annotation import Annotation
 from lettertag.text.document import Document, kind_of
 
 log = logging.getLogger(__name__)
-_SURPRISING = (
-    10  # A file that would have had this many spans of a label does not lack it by chance.
-)
+_SURPRISING = 10
+"""A file that would have had this many spans of a label does not lack it by chance."""
 _MOST_NAMED = 5
+_NO_DATA = re.compile(r"(readme|licen[cs]e|copying)\b", re.IGNORECASE)
+_SPLIT = re.compile(r"(?<![a-z])(train|dev|valid|test)(?:ing|el|elopment|ation|set|a|b)?(?![a-z])")
 
 
 def _is_whole_file(item: Any) -> bool:
@@ -36,8 +41,33 @@ def _as_files(data: Data) -> list[Data]:
     return [data]
 
 
+def _files_within(folder: Corpus, role: str) -> list[Data]:
+    """A brat folder is read as one. In any other, each file is read in its own format."""
+    entries = entries_of(folder.path, any_ending=bool(folder.options.format))
+    if any(suffix_of(entry.path) == ".ann" for entry in entries):
+        return [folder]
+    if problem := next((entry.problem for entry in entries if entry.problem), None):
+        raise LettertagError(problem)
+    paths = [e.path for e in entries if not (e.skipped or _NO_DATA.match(e.path.name))]
+    names = (path.relative_to(folder.path).as_posix().lower() for path in paths)
+    splits = {split for name in names for split in _SPLIT.findall(name)}
+    if len(splits) > 1:
+        raise LettertagError(
+            f"{folder.name} has files named for {' and '.join(sorted(splits))}, which would all "
+            f"become {role} data. Name the files that you mean."
+        )
+    if not paths:
+        raise LettertagError(f"{folder.name} has no files to read. Name a file, or give --format.")
+    for reason, n in Counter(entry.skipped for entry in entries if entry.skipped).items():
+        log.warning("%s: %s: %d.", folder.name, reason, n)
+    return [Corpus(path, folder.options) for path in paths]
+
+
 def _labelled(data: Data, role: str) -> list[Document]:
-    documents = list(as_documents(data, f"the {role} data"))
+    if isinstance(data, str | os.PathLike):
+        data = read(data)
+    parts = _files_within(data, role) if isinstance(data, Corpus) and data.path.is_dir() else [data]
+    documents = [doc for part in parts for doc in as_documents(part, f"the {role} data")]
     labelled = [doc for doc in documents if doc.is_labelled]
     if not labelled:
         name = next((doc.file for doc in documents), None)
@@ -67,10 +97,13 @@ def sought_in(documents: list[Document]) -> frozenset[str] | None:
 
 
 def complete_only_for(documents: list[Document], labels: frozenset[str]) -> list[Document]:
-    return [
-        d.with_annotation(d.annotation and replace(d.annotation, complete_for=labels))
-        for d in documents
-    ]
+    """Those that were complete for fewer labels stay so."""
+
+    def narrowed(old: Annotation) -> Annotation:
+        sought = labels if old.complete_for is None else labels & old.complete_for
+        return replace(old, complete_for=sought)
+
+    return [d.with_annotation(d.annotation and narrowed(d.annotation)) for d in documents]
 
 
 def labelled_files(data: Data, role: str, *, separate_labels: bool = False) -> list[list[Document]]:

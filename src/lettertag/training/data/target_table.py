@@ -12,7 +12,7 @@ from lettertag.text import schemes
 from lettertag.text.schemes import OUTSIDE, UNKNOWN, Chunk, spell_tag
 from lettertag.training.data.gaps import Gaps
 
-MISSED_COST, OTHER_LABEL_COST, FURTHER_WORD_SHARE = 0.4, 0.1, 0.25
+MISSED_COST, OTHER_LABEL_COST, FURTHER_WORD_SHARE = 0.4, 0.02, 0.25
 """What a span that nobody marked costs, as a log weight: where spans may have been missed, and
 where its label was not looked for. Each of its words after the first adds a share of that."""
 _ROLES = {(True, True): "S", (True, False): "B", (False, True): "E", (False, False): "I"}
