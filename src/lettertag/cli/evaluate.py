@@ -55,7 +55,7 @@ def _report(scores: Scores, vocabulary: dict[str, Counts] | None) -> None:
         f"Errors: {', '.join(f'{n} {kind}' for kind, n in _count_kinds(mistakes).items())}.",
         f"Rule: {scores.rule}. Support {scores.total.gold}.",
         f"{totals}, word accuracy {100 * scores.accuracy:.2f}.",
-        f"{scores.metric.title(scores.has_spans)} {100 * scores.score:.2f}, 95% bootstrap interval "
+        f"{scores.summary}, 95% bootstrap interval "
         f"{100 * low:.2f} to {100 * high:.2f} over {scores.resampled_unit}.",
     )
 
@@ -146,6 +146,11 @@ def run(
         known = None if trained is None else partial(known_words, tagger.model, trained)
         if known is None and not as_json:
             terminal.tell("For scores by vocabulary, name the training file with --training.")
+        if tagger.model.training.get("partial"):
+            terminal.tell(
+                "The model was trained with --partial. If this file misses spans too, only recall "
+                "can be trusted: a right answer that it lacks counts as wrong."
+            )
         subject = f"{tagger.model.name}, context {'on' if tagger.uses_context else 'off'}"
     others = Corpus(alternatives, reading, quiet=True) if alternatives else None
     scores = evaluate(

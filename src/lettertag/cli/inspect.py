@@ -74,7 +74,9 @@ def run(
     else:
         result = opened.training
         facts = {key: value for key, value in result.items() if not isinstance(value, dict | list)}
-        shown = result["recipe"] | facts | {"dev score": result["dev"]["score"]}
+        shown = (
+            result["recipe"] | facts | {f"dev {result['dev']['metric']}": result["dev"]["score"]}
+        )
     if as_json:
         terminal.say_json(result)
     else:

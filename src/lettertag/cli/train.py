@@ -14,20 +14,31 @@ from lettertag.training.recipe import parse_settings
 def run(
     reading: ReadOptions,
     rules: dict[str, Any],
-    data: Annotated[list[Path], Argument(metavar="TRAIN...", help="Labelled files.")],
+    data: Annotated[
+        list[Path], Argument(metavar="TRAIN...", help="Labelled files or folders, as one corpus.")
+    ],
     output: options.ModelFolder,
-    dev: list[Path] | None = None,
+    dev: Annotated[
+        list[Path] | None,
+        Option(help="Chooses the best epoch. Repeatable.", show_default="a tenth is held out"),
+    ] = None,
     recipe: options.Recipe = "fast",
     settings: options.Settings = None,
     vectors: options.Vectors = None,
-    lang: Annotated[
-        str | None, Option(help="Fetch the recommended vectors for a language, such as de.")
-    ] = None,
+    lang: options.Lang = None,
     from_model: Annotated[
         str | None, Option("--from", help="Go on from this model, keeping its other labels.")
     ] = None,
-    separate_labels: bool = False,
-    partial: bool = False,
+    separate_labels: Annotated[
+        bool,
+        Option(
+            "--separate-labels",
+            help="Each file or folder was labelled only for the labels that it uses.",
+        ),
+    ] = False,
+    partial: Annotated[
+        bool, Option("--partial", help="Spans were missed, so an unmarked word may be in one.")
+    ] = False,
     seed: int = 0,
     threads: options.Threads = None,
     device: options.Device = "cpu",

@@ -117,6 +117,10 @@ class Scores:
         """The value of `metric`: by default F1 for spans, and accuracy for plain tags."""
         return self.total.fbeta(self.metric.beta)
 
+    @property
+    def summary(self) -> str:
+        return f"{self.metric.title(self.has_spans)} {100 * self.score:.2f}"
+
     @cached_property
     def accuracy(self) -> float:
         """The share of gold words that were predicted with the right tag."""

@@ -84,7 +84,7 @@ class Loop:
             left = (time.perf_counter() - started) * (n_epochs - len(history))
             self._progress.say(
                 f"Epoch {len(history)}/{n_epochs}: loss {record['loss']:.4f}, "
-                f"dev {scores.metric.title(scores.has_spans)} {100 * scores.score:.2f}"
+                f"dev {scores.summary}"
                 f"{' (best)' if is_best and not self._keeps_last else ''}, "
                 f"{record['words_per_second']:,.0f} words/s, "
                 f"{'at most ' if self._recipe.stopping.patience else ''}{duration(left)} left"

@@ -22,6 +22,9 @@ from lettertag.training.vectors.sources import (
     vector_sources,
 )
 
+_PARTIAL = {"most_epochs": 12}
+"""With more, the network learns by heart which spans were missed."""
+
 
 class Plan(NamedTuple):
     split: Split
@@ -99,6 +102,8 @@ def make_plan(
         start = start_afresh(split, resolved, sources, recommended, progress)
     else:
         start = start_from_model(from_model, split, resolved, sources or recommended)
+    if partial:
+        start = start._replace(recipe=start.recipe.with_defaults(_PARTIAL))
     if resume:
         discard_drafts(checkpoint)
         discard_drafts(target)

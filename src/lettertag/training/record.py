@@ -24,6 +24,10 @@ def describe_data(plan: Plan, data: PreparedData) -> None:
     plan.progress.say(
         f"Training on {count_words(train):,} words{soft}; dev has {count_words(dev):,}{source}."
     )
+    if plan.is_partial:
+        plan.progress.say(
+            "Since the dev data may miss spans too, it gives recall and a lower bound on precision."
+        )
     if data.nesting:
         plan.progress.say(
             f"Learning {data.nesting.n_layers} layers of nested spans; --set layers=1 learns only "
@@ -36,8 +40,8 @@ def describe_result(plan: Plan, config: ModelConfig, record: dict[str, Any], dev
         plan.progress.say(f"On the dev data: {warning}")
     plan.progress.say(f"Of its text, the model holds: {'; '.join(record['holds'])}.")
     plan.progress.say(
-        f"Kept epoch {record['best_epoch']}: dev {record['dev']['metric']} "
-        f"{100 * dev.score:.2f}, document context {'on' if config.context_weight else 'off'}, "
+        f"Kept epoch {record['best_epoch']}: dev {dev.summary}, "
+        f"document context {'on' if config.context_weight else 'off'}, "
         f"{duration(record['seconds'])} in all."
     )
 
@@ -61,6 +65,7 @@ def make_record(
         "inherits": inherited,
         "licence": licences.passed_on(inherited, start.base),
         "kept_labels": data.kept_labels,
+        "partial": plan.is_partial,
         "soft_labels": data.soft and _describe_soft(data.soft),
         "recipe": recipe.settings() | {"encoder": Path(recipe.architecture.encoder).name},
         "seed": plan.seed,

@@ -66,7 +66,9 @@ class Run:
             nesting=data.nesting,
             entries=split_entries(plan.rules.lexicon, data.conventions, plan.seed),
         )
-        self._scorer = DevScorer(data.dev, data.conventions, recipe.stopping.metric)
+        self._scorer = DevScorer(
+            data.dev, data.conventions, recipe.stopping.metric, is_partial=plan.is_partial
+        )
 
     def train(self) -> Trained:
         checkpoint = Checkpoint(self._plan.checkpoint, self._identity())

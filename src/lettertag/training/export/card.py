@@ -27,18 +27,34 @@ def _licence_section(record: dict[str, Any]) -> str:
     )
 
 
+def _scores_section(record: dict[str, Any]) -> str:
+    columns = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+    caution = (
+        "The dev data chose the epoch and the weight of context, and calibrated the scores, so "
+        "expect\nsomewhat less on new text."
+    )
+    if record.get("partial"):
+        columns = {"least_precision": "Precision, at least", "recall": "Recall"}
+        caution = (
+            "The labels missed some spans, so a right answer may have counted as wrong. F1 is\n"
+            "unknown, and the spans' scores are not calibrated."
+        )
+    rows = [["Label", *columns.values(), "Dev support"], ["---"] * (len(columns) + 2)]
+    rows += [
+        [_plain(label), *(f"{100 * own[key]:.1f}" for key in columns), str(own["support"])]
+        for label, own in record["dev"]["per_label"].items()
+    ]
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return f"{caution} `training.json` has the full recipe.\n\n{table}"
+
+
 def model_card(config: ModelConfig, record: dict[str, Any]) -> str:
     dev, recipe = record["dev"], record["recipe"]
-    rows = [
-        f"| {_plain(label)} | {100 * s['precision']:.1f} | {100 * s['recall']:.1f} "
-        f"| {100 * s['f1']:.1f} | {s['support']} |"
-        for label, s in dev["per_label"].items()
-    ]
     facts = {
         "Training data": f"{record['training_words']:,} words",
         "Pretrained vectors": record["vectors"] or "none",
         "Started from": record["started_from"] or "nothing",
-        "Labels kept from it, and model-labelled in the dev data": ", ".join(record["kept_labels"]),
+        "Labels kept from it, which the dev data does not score": ", ".join(record["kept_labels"]),
         "Model-labelled text": record["soft_labels"],
         "Network": f"character encoder {recipe['encoder']}, {record['parameters']:,} parameters",
         "Epoch kept": f"{record['best_epoch']} of {len(record['history'])}, seed {record['seed']}",
@@ -47,7 +63,6 @@ def model_card(config: ModelConfig, record: dict[str, Any]) -> str:
         f"Dev {dev['metric']}": f"{100 * dev['score']:.2f} ({dev['rule']})",
     }
     lines = "\n".join(f"- {_plain(name)}: {_plain(fact)}" for name, fact in facts.items() if fact)
-    table = "\n".join(rows)
     held = "\n".join(f"- {_plain(item)}" for item in record["holds"])
     licence = f"license: {record['licence']}\n" if record["licence"] else ""
     return f"""---
@@ -73,10 +88,5 @@ the text, so the model's answers can hint at it too.
 
 ## Scores
 
-The dev data chose the epoch and the weight of context, and calibrated the scores, so expect
-somewhat less on new text. `training.json` has the full recipe.
-
-| Label | Precision | Recall | F1 | Dev support |
-|---|---|---|---|---|
-{table}
+{_scores_section(record)}
 """
