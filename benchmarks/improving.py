@@ -1,4 +1,4 @@
-"""`audit`, `suggest` and `train --lexicon`, each beside its alternative. See docs/figures.md."""
+"""`audit`, `suggest` and `train --lexicon`, each beside its alternative. See their docs."""
 
 import argparse
 import json
@@ -155,18 +155,33 @@ def covering(corpus: Path, split: str, seed: int) -> Figures:
     pairs, test = shuffled(sentences_of(corpus, "train"), seed), sentences_of(corpus, split)
     own, others = lists_of(pairs[:200]), lists_of(pairs[200:])
     with tempfile.TemporaryDirectory() as folder:
-        options = {"seed": seed, "threads": 1, "quiet": True}
-        tagger = lettertag.train(pairs[:200], output=folder, lexicon=own, **options)
-        extended = lettertag.load(folder, threads=1, lexicon={x: others[x] for x in own})
+        (tagger := trained(pairs[:200], seed, lexicon=own)).model.copy_to(Path(folder, "model"))
+        more = {label: others[label] for label in own}
+        extended = lettertag.load(Path(folder, "model"), threads=1, lexicon=more)
     return {"Its own spans": f1(tagger, test), "Extended on loading": f1(extended, test)}
 
 
+def wrong(corpus: Path, split: str, seed: int) -> Figures:
+    """Each list has as many entries as it should, and each is a word that is in no span."""
+    pairs, test = shuffled(sentences_of(corpus, "train"), seed), sentences_of(corpus, split)
+    own, lists, rng = pairs[:200], lists_of(pairs[200:]), random.Random(seed)
+    tagged = {(word, tag != "O") for pair in pairs for word, tag in zip(*pair, strict=True)}
+    words = sorted(word for word, _ in tagged if word.isalpha() and (word, True) not in tagged)
+    junk = {x: rng.sample(words, min(len({*lists[x]}), len(words))) for x in sorted(lists_of(own))}
+    mixed = {label: lists[label] + junk[label] for label in junk}
+    return {
+        "Half wrong": f1(trained(own, seed, lexicon=mixed), test),
+        "All wrong": f1(trained(own, seed, lexicon=junk), test),
+    }
+
+
 CASES: dict[str, tuple[Callable[[Path, str, int], Figures], tuple[str, ...]]] = {
-    "audit": (audit, ("conll2003-en", "bc5cdr", "wnut17", "conll2002-es")),
+    "audit": (audit, ("conll2003-en", "bc5cdr", "wnut17")),
     "suggest-rare": (partial(suggest, is_rare=True), ("uner-en-ewt", "bc2gm", "anatem")),
     "suggest-dense": (partial(suggest, is_rare=False), ("conll2003-en", "bc5cdr", "btc")),
-    "lexicon": (lexicon, ("conll2003-en", "bc5cdr", "anatem", "conll2002-es")),
+    "lexicon": (lexicon, ("conll2003-en", "bc5cdr", "anatem")),
     "lexicon-covering": (covering, ("conll2003-en", "bc5cdr", "anatem")),
+    "lexicon-wrong": (wrong, ("conll2003-en", "bc5cdr", "anatem")),
 }
 
 

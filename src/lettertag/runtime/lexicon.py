@@ -42,7 +42,7 @@ class Listed(NamedTuple):
     has_other_case: Array
 
 
-def _words_of(firsts: Array, stops: Array) -> tuple[Array, Array, Array]:
+def words_within(firsts: Array, stops: Array) -> tuple[Array, Array, Array]:
     """Each word of these stretches: its stretch, its own number and its role."""
     lengths = stops - firsts
     owners = np.arange(len(lengths)).repeat(lengths)
@@ -72,7 +72,9 @@ class Lexicon:
             phrases = [words for words in dict.fromkeys(split) if len(words) > 1]
             ends = np.cumsum([0, *map(len, phrases)])
             words = np.array(list(map(rows.__getitem__, chain.from_iterable(phrases))), np.int64)
-            cells.append((words * len(self.names) + number) * 3 + _words_of(ends[:-1], ends[1:])[2])
+            cells.append(
+                (words * len(self.names) + number) * 3 + words_within(ends[:-1], ends[1:])[2]
+            )
         self._rows, self._is_phrase = dict(rows), np.array(is_phrase, bool)
         self._counts = np.zeros((len(rows) + 1, len(self.names), 3), np.int8)
         used, counts = np.unique(np.concatenate(cells), return_counts=True)
@@ -106,7 +108,7 @@ class Lexicon:
         """
         listed, (distinct, ids, _) = self.find(sentences), sentences
         firsts, stops, entries, lists = listed[:4]
-        owners, words, roles = _words_of(firsts, stops)
+        owners, words, roles = words_within(firsts, stops)
         cells = words, lists[owners]
 
         rows = [self._rows.get(word.casefold().rstrip("."), 0) for word in distinct]

@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from lettertag.nn.layers import take_rows
 from lettertag.runtime.batching import bounds_of
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoding.decoder import Sentences
-from lettertag.runtime.lexicon import N_CUES, TRUST, Evidence, Lexicon
+from lettertag.runtime.lexicon import N_CUES, TRUST, Evidence, Lexicon, words_within
 from lettertag.runtime.model import Model
 from lettertag.runtime.rules.definition import TermList, entries_by_label
 from lettertag.text.schemes import OUTSIDE, parse_tag
@@ -46,42 +47,59 @@ def _roles_and_labels(config: ModelConfig) -> list[tuple[str, str]]:
     return [(config.has_spans and parse_tag(state)) or ("", state) for state in config.states]
 
 
-def _share_to_keep(
-    lexicon: Lexicon, config: ModelConfig, examples: Examples, progress: Progress
-) -> float:
-    """A list that was made from the training spans covers all of them, and far less of new text.
+class _Survey(NamedTuple):
+    """How a list fares in the labelled sentences."""
 
-    Trained with all of its matches, the network would take a word without one for no span.
-    """
+    label: str
+    """Its name, or if that is no label, the one that its matches most often have."""
+    coverage: float
+    """The share of that label's words that are in a match."""
+    n_found: int
+    n_sound: int
+    """How many entries are found, and how many of those mostly within that label's spans."""
+
+
+def _survey(lexicon: Lexicon, config: ModelConfig, examples: Examples) -> Iterator[_Survey]:
     labelled = [s for s in examples.sentences if not examples.targets.is_taught(s[:, TARGET]).any()]
     sample = labelled[:: len(labelled) // _MOST_SENTENCES + 1]
     listed = lexicon.find(_as_sentences(sample, examples.spellings))
     names = [OUTSIDE if role == OUTSIDE else label for role, label in _roles_and_labels(config)]
     labels = np.array(names)[examples.targets.as_marked(np.concatenate(sample)[:, TARGET])]
-    kept = _MOST_KEPT
-    for number, (name, size) in enumerate(zip(lexicon.names, lexicon.sizes, strict=True)):
+    for number, name in enumerate(lexicon.names):
         own = listed.lists == number
-        if not own.any():
-            log.warning(
-                "No entry of the list %s is in the training text, so nothing shows how often "
-                "its matches are wrong. Check the list, or label sentences that have its entries.",
-                name,
-            )
-            continue
-        edges = np.zeros(len(labels) + 1, int)
-        np.add.at(edges, listed.firsts[own], 1)
-        np.add.at(edges, listed.stops[own], -1)
-        covered = labels[edges.cumsum()[:-1] > 0]
-        inside = Counter(covered[covered != OUTSIDE].tolist())
+        matches, words, _ = words_within(listed.firsts[own], listed.stops[own])
+        inside = Counter(label for label in labels[np.unique(words)].tolist() if label != OUTSIDE)
         label = name if name in names or not inside else inside.most_common()[0][0]
+        found, entries = np.unique(listed.entries[own][matches], return_inverse=True)
+        votes = np.bincount(entries, np.where(labels[words] == label, 1, -1), len(found))
         coverage = inside[label] / max(int((labels == label).sum()), 1)
-        progress.say(
-            f"The list {name} has {size:,} entries. It covers {coverage:.0%} of the words labelled "
-            f"{label}, and {inside[label] / len(covered):.0%} of what it covers has that label."
+        yield _Survey(label, coverage, len(found), int((votes >= 0).sum()))
+
+
+def _describe(name: str, size: int, survey: _Survey, progress: Progress) -> None:
+    if not survey.n_found:
+        log.warning(
+            "No entry of the list %s is in the training text, so nothing shows how often "
+            "its matches are wrong. Check the list, or label sentences that have its entries.",
+            name,
         )
-        unused = 1 - len(np.unique(listed.entries[own])) / size
-        kept = min(kept, np.interp(unused, (0, 1), _COVERAGE_OF_NEW_TEXT) / max(coverage, 1e-9))
-    return float(kept)
+        return
+    progress.say(
+        f"The list {name} has {size:,} entries. Of the {survey.n_found:,} in the training text, "
+        f"{survey.n_sound:,} are mostly labelled {survey.label}. It covers {survey.coverage:.0%} "
+        "of that label's words."
+    )
+    if survey.label != name:
+        progress.say(f"If its entries are examples of {survey.label}, it helps more by that name.")
+
+
+def _share_to_keep(size: int, survey: _Survey) -> float:
+    """A list that was made from the training spans covers all of them, and far less of new text.
+
+    Trained with all of its matches, the network would take a word without one for no span.
+    """
+    expected = np.interp(1 - survey.n_found / max(size, 1), (0, 1), _COVERAGE_OF_NEW_TEXT)
+    return min(float(expected) / max(survey.coverage, 1e-9), _MOST_KEPT)
 
 
 class LexiconScores(nn.Module):
@@ -103,7 +121,14 @@ class LexiconScores(nn.Module):
     ) -> None:
         super().__init__()
         self._lexicon, self._config, self._spellings = Lexicon(lists), config, examples.spellings
-        self._kept = _share_to_keep(self._lexicon, config, examples, progress)
+        surveys = dict(
+            zip(self._lexicon.names, _survey(self._lexicon, config, examples), strict=True)
+        )
+        for (name, survey), size in zip(surveys.items(), self._lexicon.sizes, strict=True):
+            _describe(name, size, survey, progress)
+        self._kept = min(map(_share_to_keep, self._lexicon.sizes, surveys.values()))
+        self.soundness = {name: (s.n_sound + 1) / (s.n_found + 1) for name, s in surveys.items()}
+        """For `ListedSpans`. A list of which nothing is found gets the benefit of the doubt."""
         self._speed = _ADAM_SPEED if recipe.optimisation.optimizer == "adamw" else 1
         states, numbers = _roles_and_labels(config), defaultdict[object, int](count().__next__)
         labels = {label for _, label in states}

@@ -178,6 +178,7 @@ class Run:
         recipe, examples, lexicon = self._recipe, self._examples, None
         if lists := self._plan.rules.lexicon:
             lexicon = LexiconScores(lists, recipe, config, examples, self._plan.progress)
+            examples.listed.soundness = lexicon.soundness
             if start.parent:
                 lexicon.take_from(start.parent)
         network = TrainableNetwork(recipe, config, vocabulary.vectors, examples, lexicon)

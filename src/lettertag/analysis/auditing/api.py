@@ -128,5 +128,5 @@ def _n_tags(sentences: list[Sentence]) -> int:
 
 def _settings(n_words: int, epochs: int | None) -> dict[str, object]:
     usual = min(max(round(_TRAINING_WORDS / n_words), _FEWEST_EPOCHS), _MOST_EPOCHS)
-    quick = {"learning_rate": 4e-3, "table_words": 1, "learn_conventions": False}
+    quick = {"learning_rate": 4e-3, "table_words": 2000, "learn_conventions": False}
     return quick | {"epochs": usual if epochs is None else epochs}

@@ -113,7 +113,7 @@ class Examples:
         word_ids = numbers.__getitem__
         taught = soft.scores_of(self.states) if soft else None
         self.targets = TargetTable(self.states, is_partial=is_partial, taught=taught)
-        self._listed = ListedSpans(entries, self.spellings, self.targets)
+        self.listed = ListedSpans(entries, self.spellings, self.targets)
         self.sentences: list[Array] = []
         self._run_ons: list[int] = []
         """The sentences that have no stop to divide them from the next of their document."""
@@ -222,7 +222,7 @@ class Examples:
             donors = rng.integers(len(mentions), size=len(chosen))
             for a, b in zip(chosen, donors, strict=True):
                 old, new = (self.sentences[n][x:y] for n, x, y in (mentions[a], mentions[b]))
-                entry = self._listed.draw(label, old[:, WORD], len(mentions), rng)
+                entry = self.listed.draw(label, old[:, WORD], len(mentions), rng)
                 swaps.append((mentions[a], new if entry is None else entry))
         sentences = list(self.sentences)
         for (number, start, end), new in sorted(swaps, key=itemgetter(0), reverse=True):

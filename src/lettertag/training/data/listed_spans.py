@@ -50,6 +50,8 @@ class ListedSpans:
 
     def __init__(self, entries: Entries, spellings: list[str], targets: TargetTable) -> None:
         self._spellings, self._targets = spellings, targets
+        self.soundness: Mapping[str, float] = {}
+        """For each label, the share of its list's entries that seem to be spans."""
         self._alike: defaultdict[object, list[list[int]]] = defaultdict(list)
         numbers = dict(zip(spellings if entries else (), count()))
         for label, own in entries.items():
@@ -61,7 +63,7 @@ class ListedSpans:
 
         The entry is in the same case, since a list is often all in capitals or in none.
         """
-        if not self._alike:
+        if label not in self.soundness or rng.random() >= self.soundness[label]:
             return None
         alike = self._alike[label, _case_of(self._spellings[word] for word in old)]
         if (number := rng.integers(len(alike) + n_spans)) >= len(alike):
