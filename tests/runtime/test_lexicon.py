@@ -24,7 +24,9 @@ some_lists = st.fixed_dictionaries({name: st.lists(phrases, max_size=5) for name
 
 
 def cues_of(lists, sentences, keeps=None):
-    return Lexicon(Rules.of(lexicon=lists).lexicon).cues(Sentences.of(sentences), keeps)
+    return Lexicon(Rules.of(lexicon=lists).for_training().lexicon).cues(
+        Sentences.of(sentences), keeps
+    )
 
 
 def by_definition(lists, words):
@@ -63,6 +65,15 @@ def test_a_match_that_is_left_out_is_as_if_no_list_had_it():
     np.testing.assert_array_equal(left_out, cues_of(without, words))
 
 
+def test_later_entries_change_only_their_own_matches():
+    learned = Rules.of(lexicon={"X": ["Ann Lee", "Bo Lee"]}).for_training().lexicon
+    later = Rules.of(lexicon={"X": ["Cy Lee", "Di Lee", "Cy Ng"]}).lexicon
+    words = Sentences.of([["Ed", "Lee", "Cy", "met"], ["Di", "Lee"]])
+    before, after = Lexicon(learned).cues(words), Lexicon(learned + later).cues(words)
+    assert before[1].item()
+    assert (after ^ before).ravel().tolist() == [0, 0, 0, 0, 1 << cue._FIRST, 1 << cue._LAST]
+
+
 def test_it_does_not_matter_how_words_were_split():
     lists = {"X": ["5-fluorouracil", "Zoe\u0308's"]}
     for words in (["5-fluorouracil"], ["5", "-", "fluorouracil"], ["Zoë", "’s"]):
@@ -77,7 +88,7 @@ def made_up(n, seed):
 
 LISTED, UNLISTED, LATER = made_up(300, 0), made_up(200, 1), made_up(20, 2)
 
-QUICK = {"epochs": 8, "learning_rate": 0.02, "encoder": "none", "output_dropout": 0.1}
+QUICK = {"epochs": 12, "learning_rate": 0.02, "encoder": "none", "output_dropout": 0.1}
 """With no characters, a made-up word cannot be learned by its looks."""
 
 
@@ -93,7 +104,7 @@ def recall(tagger, words, sentence=sold):
 def listed(train_small, tmp_path_factory):
     """Only the list tells the drugs from other words, except after `dose of`."""
     data = [*map(sold, LISTED[:100]), *(sold(word, "O") for word in UNLISTED[:100])]
-    data += map(dosed, LISTED[100:130])
+    data += map(dosed, LISTED[100:150])
     folder = tmp_path_factory.mktemp("lexicon") / "model"
     return train_small(folder, data, QUICK, lexicon={"DRUG": LISTED})
 
@@ -112,10 +123,11 @@ def test_a_list_of_all_training_spans_does_not_blind_the_model(listed):
     assert recall(listed, UNLISTED[100:], dosed) > 0.9
 
 
-def test_a_list_that_says_nothing_is_not_trusted(train_small, tmp_path):
-    data = [*map(dosed, LISTED[:60]), *(sold(word, "O") for word in LISTED[60:120] + UNLISTED[:20])]
-    tagger = train_small(tmp_path / "m", data, QUICK, lexicon={"DRUG": LISTED})
-    assert recall(tagger, LISTED[200:]) < 0.1 < 0.9 < recall(tagger, LISTED[200:], dosed)
+def test_a_wrong_list_is_not_trusted(train_small, tmp_path, capsys):
+    data = [*map(dosed, UNLISTED[:60]), *(sold(word, "O") for word in LISTED[:60])]
+    tagger = train_small(tmp_path / "m", data, QUICK, lexicon={"DRUG": LISTED}, quiet=False)
+    assert " 0 are mostly labelled DRUG. It covers 0%" in capsys.readouterr().err
+    assert recall(tagger, LISTED[200:]) < 0.1 < 0.9 < recall(tagger, UNLISTED[100:], dosed)
 
 
 @pytest.fixture

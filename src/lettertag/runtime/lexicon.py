@@ -5,7 +5,7 @@ Each list gives each word some *cues*, and each cue adds a learned row to the wo
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -54,21 +54,30 @@ def words_within(firsts: Array, stops: Array) -> tuple[Array, Array, Array]:
 class Lexicon:
     """Lists with the same name count as one. A model's weights follow the names' order."""
 
-    def __init__(self, lists: Iterable[TermList]) -> None:
+    def __init__(self, lists: Collection[TermList]) -> None:
         by_name = entries_by_label(lists)
         entries = list(chain.from_iterable(by_name.values()))
         self.names, self.sizes = list(by_name), list(map(len, by_name.values()))
         self._index, self._list_ends = TermIndex(entries), np.cumsum(self.sizes)
         self._has_capitals = np.array([entry != entry.lower() for entry in entries], bool)
-        self._count_shared_words(by_name.values())
+        learned = entries_by_label(own for own in lists if own.is_learned)
+        self._count_shared_words(by_name, learned)
 
-    def _count_shared_words(self, lists: Iterable[list[str]]) -> None:
-        """`Smith` ends many names, and so says something of a name that no list has."""
+    def _count_shared_words(
+        self, by_name: dict[str, list[str]], learned: dict[str, list[str]]
+    ) -> None:
+        """`Smith` ends many names, and so says something of a name that no list has.
+
+        Later entries do not count: in a longer list, the same count would mean less.
+        """
         rows: dict[str, int] = defaultdict(count(1).__next__)
-        cells, is_phrase = [], []
-        for number, own in enumerate(lists):
+        cells = []
+        is_phrase: list[bool] = []
+        for number, (name, entries) in enumerate(by_name.items()):
+            own = learned.get(name, [])
             split = [tuple(_WORD.findall(entry.casefold())) for entry in composed(own)]
-            is_phrase += [len(words) > 1 for words in split]
+            counted = {entry for entry, words in zip(own, split, strict=True) if len(words) > 1}
+            is_phrase += map(counted.__contains__, entries)
             phrases = [words for words in dict.fromkeys(split) if len(words) > 1]
             ends = np.cumsum([0, *map(len, phrases)])
             words = np.array(list(map(rows.__getitem__, chain.from_iterable(phrases))), np.int64)

@@ -30,6 +30,7 @@ _ADAM_SPEED = 5
 _MOST_KEPT = 0.7
 _COVERAGE_OF_NEW_TEXT = 0.2, 0.6
 """What is assumed of a list all of whose entries are in the training text, and of one with none."""
+_SUSPECT_COVERAGE = 0.95
 _MOST_SENTENCES = 20_000
 
 
@@ -89,6 +90,8 @@ def _describe(name: str, size: int, survey: _Survey, progress: Progress) -> None
         f"{survey.n_sound:,} are mostly labelled {survey.label}. It covers {survey.coverage:.0%} "
         "of that label's words."
     )
+    if survey.coverage > _SUSPECT_COVERAGE:
+        progress.say("If it was made from the dev data's labels too, the dev scores are too high.")
     if survey.label != name:
         progress.say(f"If its entries are examples of {survey.label}, it helps more by that name.")
 

@@ -118,6 +118,6 @@ def make_plan(
         n_threads,
         device,
         progress,
-        rules,
+        rules.for_training(),
         partial,
     )

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.model import Model
-from lettertag.runtime.rules.definition import Rules, entries_by_label
+from lettertag.runtime.rules.definition import Rules
 from lettertag.runtime.tables import Vectors
 from lettertag.text.conventions import Conventions, lexicon_hash
 
@@ -73,7 +73,6 @@ def disclosures(
 def rule_disclosures(rules: Rules) -> list[str]:
     """Saved rules are text, and a list of terms may be one of patients or customers."""
     held = [f"all {len(own.entries):,} terms for {own.label}" for own in rules.terms]
-    lists = entries_by_label(rules.lexicon)
-    held += [f"all {len(own):,} entries of the list {name}" for name, own in lists.items()]
+    held += [f"all {len(own.entries):,} entries of the list {own.label}" for own in rules.lexicon]
     held += [f"the patterns for {label}" for label in dict(rules.patterns)]
     return [f"{item}, as text in rules.json" for item in held]

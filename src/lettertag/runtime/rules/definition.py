@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args
 
 import regex
 from msgspec import Struct, to_builtins
+from msgspec.structs import replace
 
 from lettertag.errors import LettertagError
 from lettertag.inputs import open_bytes, suffix_of
@@ -57,11 +58,13 @@ class NoLexiconError(UnfitRulesError):
         )
 
 
-class TermList(Struct, frozen=True, forbid_unknown_fields=True):
+class TermList(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     label: str
     lines: str
     """An entry on each. One string is far quicker to pickle than many."""
     match_case: bool = False
+    is_learned: bool = False
+    """Whether it is a list of a lexicon that training saw, rather than a later addition."""
 
     @property
     def entries(self) -> list[str]:
@@ -113,6 +116,12 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
             _regions(phone_regions, is_wanted="phone" in detectors),
             _term_lists(lexicon, "lexicon"),
         )
+
+    def for_training(self) -> "Rules":
+        """With one list of the lexicon for each name."""
+        joined = entries_by_label(self.lexicon).items()
+        lists = (TermList(name, "\n".join(entries), is_learned=True) for name, entries in joined)
+        return replace(self, lexicon=tuple(lists))
 
     def to_json(self) -> bytes:
         return json.dumps(to_builtins(self), indent=1).encode("ascii")
