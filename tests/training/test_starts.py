@@ -48,6 +48,18 @@ def test_other_choices_start_from_less(tmp_path, options, started_from):
     assert tagger.model.training["started_from"] == started_from
 
 
+def test_plain_tags_can_hang_on_which_word_it_is(tmp_path):
+    """The vectors make no difference between the two spellings, and no characters are read."""
+    frames = [frame.format(word).split() for frame in FRAMES for word in ("ramen", "Ramen")]
+    data = [
+        (words, ["wrong" if word == "Ramen" else "right" for word in words]) for words in frames
+    ]
+    (vectors := tmp_path / "v.txt").write_text("ramen 1 0 2\nhad 0 1 1\nthe 2 2 0\n")
+    settings = QUICK | {"encoder": "none", "epochs": 8}
+    tagger = train(data * 20, tmp_path / "m", vectors=vectors, settings=settings)
+    assert tagger.tag_words(frames) == [tags for _, tags in data]
+
+
 def test_another_language_is_noticed(tmp_path, capfd):
     data = [([f"Ктоя{'а' * n}", "живёт", "здесь"], ["B-X", "O", "O"]) for n in range(20)]
     train(data, tmp_path / "m")

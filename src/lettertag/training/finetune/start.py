@@ -32,6 +32,9 @@ _FOREIGN_RATE = 4e-3
 _DROPOUTS = ("char_dropout", "feature_dropout", "input_dropout", "output_dropout")
 _GENTLE = {"weight_decay": 0.0, "most_epochs": 12}
 """More noise than the model had, or more decay or steps, would wear its labels away."""
+_WORDS_AS_THEY_ARE = {"word_dropout": 0.0, "word_masking": 0.0}
+"""Plain tags may hang on a word's being unknown, as for a misspelling. Hiding sound words would
+teach that such a word is sound."""
 _VECTOR_KEYS = ("word_width", "standardise_vectors", "max_vectors", "widest_vectors", "vector_bits")
 """These shape a table of vectors when it is first made."""
 
@@ -136,6 +139,8 @@ def start_from_model(
     for key in _conflicts(recipe, fixed):
         raise LettertagError(f"{model} has {key}={fixed[key]}, which cannot change. Leave it out.")
     recipe = recipe.changed(fixed)
+    if kind_of(split.train) == "plain":
+        recipe = recipe.with_defaults(_WORDS_AS_THEY_ARE)
     is_same_kind = base.config.has_spans == (kind_of(split.train) == "spans")
     if is_same_kind:
         if _conflicts(recipe, {"learn_conventions": False}):
@@ -155,6 +160,8 @@ def start_afresh(
 
     What that knows of names, capitals and digits helps in other languages and scripts too.
     """
+    if kind_of(split.train) == "plain":
+        recipe = recipe.with_defaults(_WORDS_AS_THEY_ARE | {"own_vectors": True})
     if sources and BEST in sources:
         recommended = best_sources(split.train, recommended)
         progress.say(
