@@ -9,6 +9,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import islice, repeat
 
 from lettertag.errors import place
 from lettertag.text.document import Document
@@ -58,7 +59,7 @@ _SCRIPTS = {
 }
 _ONE_SCRIPT = dict.fromkeys(["HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "HALFWIDTH"], "CJK")
 _SAMPLES, _SAMPLE_CHARS = 500, 400
-_MOST_PARTS = 9
+_MOST_PARTS, _FEWEST_TELLING = 9, 3
 _FIRST_WATCHED, _THEN_ONE_IN = 32, 256
 
 
@@ -79,21 +80,34 @@ def _script_of_letter(letter: str) -> str:
 
 def _script(text: str) -> str | None:
     """That of most of its letters, if it has enough to tell."""
-    if text.isascii():
+    if len(text) - len(text.encode("ascii", "ignore")) <= len(text) // 50:  # Quotes and accents.
         return "LATIN" if sum(map(str.isalpha, text.split()[:20])) > 2 else None
     counts = Counter(map(_script_of_letter, filter(str.isalpha, text)))
     return next((s for s, n in counts.most_common(1) if n >= max(8, 0.7 * counts.total())), None)
 
 
-def _common_words(text: str) -> tuple[dict[str, set[str]], int]:
-    """Those of each language that the text has, and its number of distinct words."""
-    first, *others = text.replace("'", " ").replace("’", " ").split() or [""]
-    words = {word.strip(".,;:!?") for word in (first.lower(), *others)}
+@cache
+def _telling_words(languages: tuple[str, ...]) -> frozenset[str]:
+    """Those of other languages alone. Single letters are as often variables or items of a list."""
+    own = set(languages)
+    return frozenset(
+        word for word, its in _languages_by_word().items() if len(word) > 1 and own.isdisjoint(its)
+    )
+
+
+def _distinct_words(text: str) -> set[str]:
+    words = text.replace("'", " ").replace("’", " ").split() or [""]
+    words[0] = words[0].lower()
+    return set(map(str.strip, words, repeat(".,;:!?")))
+
+
+def _common_words(words: set[str]) -> dict[str, set[str]]:
+    """Those of each language that are among these."""
     found, languages = defaultdict(set), _languages_by_word()
     for word in words & languages.keys():
         for language in languages[word]:
             found[language].add(word)
-    return found, len(words)
+    return found
 
 
 def _likeliest(found: dict[str, set[str]]) -> str | None:
@@ -105,7 +119,7 @@ def languages_of(documents: Iterable[Document]) -> list[str]:
     counts: Counter[str | None] = Counter()
     text = " ".join(document.text for document in documents)
     for start in range(0, len(text), max(len(text) // _SAMPLES, _SAMPLE_CHARS)):
-        found, _ = _common_words(sample := text[start : start + _SAMPLE_CHARS])
+        found = _common_words(_distinct_words(sample := text[start : start + _SAMPLE_CHARS]))
         script, language = _script(sample), _likeliest(found)
         is_listed = language and len(found[language]) > 4 and _SCRIPTS[language] == script
         counts[language if is_listed else script] += 1
@@ -121,21 +135,26 @@ def is_foreign(text: str, languages: Sequence[str]) -> bool:
     script = _script(sample := text[start : start + _SAMPLE_CHARS])
     if script and script not in {_SCRIPTS.get(name, name) for name in languages}:
         return True
-    found, n_words = _common_words(sample)
-    if script in languages or (other := _likeliest(found)) is None or other in languages:
+    words = _distinct_words(sample)
+    telling = words & _telling_words(tuple(languages))
+    if script in languages or len(telling) < _FEWEST_TELLING:
+        return False
+    found = _common_words(words)
+    if (other := _likeliest(found)) is None or other in languages:
         return False
     own = {word for language in languages for word in found.get(language, ())}
-    # Single letters are as often variables or the items of a list.
-    theirs = {word for word in found[other] - own if len(word) > 1}
-    return len(theirs) >= max(3, n_words / 12, 3 * len(own - found[other]))
+    fewest = max(_FEWEST_TELLING, len(words) / 12, 3 * len(own - found[other]))
+    return len(found[other] & telling) >= fewest
 
 
 def is_mostly_foreign(text: str, languages: Sequence[str]) -> bool:
     """Whether half of it or more is, by a few samples from all over it."""
-    n_parts = min(len(text) // _SAMPLE_CHARS, _MOST_PARTS) or 1
+    if (n_parts := min(len(text) // _SAMPLE_CHARS, _MOST_PARTS)) < 2:
+        return is_foreign(text, languages)
     size = len(text) // n_parts + 1
     parts = (text[at * size : (at + 1) * size] for at in range(n_parts))
-    return 2 * sum(is_foreign(part, languages) for part in parts) >= n_parts
+    fitting = (part for part in parts if not is_foreign(part, languages))
+    return next(islice(fitting, n_parts // 2, None), None) is None
 
 
 class LanguageWatch:
