@@ -13,7 +13,7 @@ _ANNOTATED = ("PERSON", "ORG", *PLACES)
 _TYPO_RATE = 0.12
 
 
-def _merged(document: Document, taught: Offsets, own_labels: dict[str, str]) -> Offsets:
+def merged(document: Document, taught: Offsets, own_labels: dict[str, str]) -> Offsets:
     """Annotators decide on people, organisations and places, in the teacher's conventions."""
     spans, taken = [], set()
     for span in document.spans:
@@ -32,7 +32,7 @@ def _merged(document: Document, taught: Offsets, own_labels: dict[str, str]) -> 
 
 
 def labelled(document: Document, taught: Offsets, own_labels: dict[str, str] | None) -> Document:
-    spans = _merged(document, taught, own_labels) if own_labels else taught
+    spans = merged(document, taught, own_labels) if own_labels else taught
     marks = [Mark(((start, end),), label) for start, end, label in spans]
     return _of(document.with_annotation(TextSpans.of(document.text, marks)).sentences)
 

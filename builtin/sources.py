@@ -37,7 +37,7 @@ SOURCES = {
     "gap": Source("raw-en/gap.txt.gz", most_documents=3000),
     "wikipedia": Source("raw-en/wikipedia.txt.gz", most_documents=10_528),
 }
-# The teacher's labels for these are kept, but no built-in model has learned from them.
+# The teacher's labels for these are kept, but `en-ner` has not learned from them.
 OTHER_KINDS = {
     name: Source(f"raw-text/{name}.txt.gz", divider="\n\n")
     for name in """en-news-globalvoices en-news-wikinews-detok en-news-senate en-contracts

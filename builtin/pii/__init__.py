@@ -1,0 +1,1 @@
+"""The training data of `en-pii`: real, model-labelled text, with generated values put in."""
