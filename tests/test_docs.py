@@ -42,6 +42,7 @@ def checkout(tmp_path, monkeypatch):
         ("docs/tagging.md", "London LOC"),
         ("docs/rules.md", "#A-123 ORDER pattern"),
         ("docs/nested.md", "['Bank of Oslo'] ['Bank of Oslo', 'Oslo']"),
+        ("docs/redaction.md", "Ask Charles Babbage."),
         ("docs/training.md", "1.0"),
         ("docs/integrations.md", "'London', 'GPE'"),
         ("docs/server.md", "London GPE"),

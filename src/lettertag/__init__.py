@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from lettertag.analysis.suggestion import suggest
     from lettertag.formats import read, write
     from lettertag.formats.span_table import to_frame
+    from lettertag.redaction.redactor import Redacted, Redactor, redact
+    from lettertag.redaction.styles import restore
     from lettertag.runtime.tagger import Tagger, load
     from lettertag.training import distill, train
 
@@ -24,6 +26,8 @@ __version__ = "0.1.0"
 __all__ = [
     "Document",
     "LettertagError",
+    "Redacted",
+    "Redactor",
     "Sentence",
     "Span",
     "Tagger",
@@ -32,6 +36,8 @@ __all__ = [
     "evaluate",
     "load",
     "read",
+    "redact",
+    "restore",
     "suggest",
     "to_frame",
     "train",
@@ -42,6 +48,8 @@ __all__ = [
 _HOMES = {
     "Tagger": "runtime.tagger",
     "load": "runtime.tagger",
+    **dict.fromkeys(["Redacted", "Redactor", "redact"], "redaction.redactor"),
+    "restore": "redaction.styles",
     "read": "formats",
     "write": "formats",
     "to_frame": "formats.span_table",

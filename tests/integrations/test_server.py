@@ -142,3 +142,18 @@ def test_schemathesis_finds_no_fault(server, tmp_path):
     result = subprocess.run(command + options, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
     assert "generated" in result.stdout
+
+
+def test_redacting_gives_no_original_unless_the_key_is_asked_for(server):
+    foreign = "Das ist nicht die Sprache, mit der sich das Modell auskennt, und es wird auch nicht."
+    one = post(f"{server}/redact", {"text": TEXT, "hide": ["LOC"]}).json()
+    assert one == {
+        "text": "😀 [PERSON] flew to [LOC] on Monday.",
+        "counts": {"PERSON": 1, "LOC": 1},
+    }
+    asked = {"texts": [TEXT, foreign], "style": "number", "key": True}
+    good, refused = post(f"{server}/redact", asked).json()
+    assert lettertag.restore(good["text"], good["key"]) == TEXT != good["text"]
+    assert (refused["text"], "Sprache" in refused["error"]) == (None, False)
+    for bad in {"text": foreign}, {"text": TEXT, "key": True}, {"text": TEXT, "hide": ["X"]}:
+        assert post(f"{server}/redact", bad).status_code == 422

@@ -6,7 +6,7 @@ import pytest
 from pyspark.sql import SparkSession
 
 import lettertag
-from lettertag.integrations.spark import add_spans
+from lettertag.integrations.spark import add_spans, redact_columns
 from lettertag.limits import MAX_DOCUMENT_CHARS
 
 
@@ -105,3 +105,22 @@ def test_the_docs_example(spark, capsys):
     page = (Path(__file__).parents[2] / "docs/integrations.md").read_text("utf-8")
     exec(page.partition("```py\n")[2].partition("```")[0], {"spark": spark})
     assert "London, GPE" in capsys.readouterr().out
+
+
+def test_columns_are_redacted_in_place_and_a_refused_row_gets_nulls(spark, model, caplog):
+    foreign = "Das ist nicht die Sprache, mit der sich das Modell auskennt, und es wird auch nicht."
+    rows = [
+        (1, "Ada Lovelace", "Ask Lovelace in Oslo.", "x"),
+        (2, None, "", "y"),
+        (3, "a", foreign, "z"),
+    ]
+    frame = spark.createDataFrame(rows, "id int, `who.is` string, body string, note string")
+    done = redact_columns(
+        frame, ["who.is", "body"], errors="why", style="number", model=model, hide="LOC"
+    )
+    first, second, third = sorted(done.collect())
+    assert tuple(first) == (1, "[PERSON_1]", "Ask [PERSON_1] in [LOC_1].", "x", None)
+    assert tuple(second) == (2, None, "", "y", None)
+    assert tuple(third)[:4] == (3, None, None, "z")
+    assert "language" in third.why
+    assert "Not redacted: the columns 'note'." in caplog.text

@@ -19,7 +19,11 @@ SMALL = "--set epochs=1 --set hidden_width=8 --set projection_width=8"
 COMMANDS = [
     "tag --text Oslo",
     "tag {texts} --documents line --threads 2 -o tagged.jsonl",
+    "redact {texts} --style number --key key.jsonl -o redacted.txt",
+    "models",
     "check {example}",
+    "audit {example} --folds 2 --epochs 1",
+    "suggest {texts} --documents line -n 2",
     "convert {example} -o example.parquet",
     "convert {example} -o example.spacy",
     "train {example} -o gated --vectors none --set combiner=attention " + SMALL,

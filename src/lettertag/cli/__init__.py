@@ -19,6 +19,7 @@ from lettertag.errors import LettertagError
 
 COMMANDS = (
     "tag",
+    "redact",
     "train",
     "evaluate",
     "check",
@@ -29,6 +30,7 @@ COMMANDS = (
     "distill",
     "compare",
     "inspect",
+    "models",
 )
 _INPUTS = ("text", "word_column", "tag_column", "model", "dev", "test", "predicted")
 

@@ -45,7 +45,7 @@ LabelStudioNames = Annotated[
     ),
 ]
 Model = Annotated[
-    str, Option("--model", "-m", help="en-ner, en-pos, a folder, or OWNER/NAME on the hub.")
+    str, Option("--model", "-m", help="A built-in model, a folder, or OWNER/NAME on the hub.")
 ]
 Json = Annotated[bool, Option("--json", help="Write JSON.")]
 Context = Annotated[bool, Option(help="Let a word's labels elsewhere in its document count.")]

@@ -1,11 +1,11 @@
-"""Adding a column of spans to a Spark DataFrame."""
+"""Adding a column of spans to a Spark DataFrame, and redacting its columns."""
 
 import atexit
 import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.parquet.arrow import spans_array
 from lettertag.limits import MAX_DOCUMENT_CHARS
+from lettertag.redaction.redactor import Choices, Redacted, Redactor
 from lettertag.runtime.catalogue import DEFAULT_MODEL
 from lettertag.runtime.model import Model
 from lettertag.runtime.options import Options
@@ -108,6 +109,15 @@ def _find_texts(frame: Any, column: Any) -> Any:
     return texts
 
 
+def _refuse_taken(frame: Any, added: list[str]) -> None:
+    all_names = [name.lower() for name in (*frame.columns, *added)]
+    for name in added:
+        if all_names.count(name.lower()) > 1:
+            raise LettertagError(
+                f"There is a column {name!r} already. Give another name in output= or errors=."
+            )
+
+
 def add_spans(
     frame: Any,
     column: Any = "text",
@@ -133,12 +143,7 @@ def add_spans(
 
     texts = _find_texts(frame, column)
     added = {"spans": output} | ({} if errors is None else {"error": errors})
-    all_names = [name.lower() for name in (*frame.columns, *added.values())]
-    for name in added.values():
-        if all_names.count(name.lower()) > 1:
-            raise LettertagError(
-                f"There is a column {name!r} already. Give another name in output= or errors=."
-            )
+    _refuse_taken(frame, list(added.values()))
     options = {"threads": 1, **options, "jit": False}
     tagger = load(model, **options)  # Refuses here, not in a task.
     archive = _ship(tagger.model, frame.sparkSession.sparkContext)
@@ -153,3 +158,62 @@ def add_spans(
     both = frame.withColumn(output, tag.asNondeterministic()(texts.cast("binary")))
     result = functions.col(_quoted(output))
     return both.withColumns({name: result[field] for field, name in added.items()})
+
+
+@lru_cache(maxsize=4)
+def _worker_redactor(archive: str | None, choices: Choices) -> Redactor:
+    return Redactor.of(choices, _worker_tagger(archive, Options()).model if archive else None)
+
+
+def _redact_rows(archive: str | None, choices: Choices, columns: Any) -> Any:
+    import pandas
+
+    decoded = [list(map(_decode, row)) for row in columns.itertuples(index=False)]
+    texts = ([text or "" for text, _ in row] for row in decoded)
+    rows = []
+    for row, result in zip(decoded, _worker_redactor(archive, choices).attempt(texts), strict=True):
+        errors = [error for _, error in row if error]
+        if isinstance(result, Redacted) and not errors:
+            rows.append(
+                [*(old and new for (old, _), new in zip(row, result.texts, strict=True)), None]
+            )
+        else:
+            rows.append([*[None] * len(row), str([*errors, result][0])])
+            log.warning("A row gets null for its texts. %s", rows[-1][-1])
+    return pandas.DataFrame(rows, columns=[*columns, "error"], dtype=object)
+
+
+def redact_columns(
+    frame: Any, columns: str | Sequence[str] = "text", *, errors: str | None = None, **options: Any
+) -> Any:
+    """The DataFrame with these columns redacted in their places. A row is one document.
+
+    A row that cannot be redacted gets null in all of them.
+
+    Args:
+        errors: The name of a further column, which says why a row could not be redacted.
+        options: Those of `lettertag.Redactor`, such as `style` and `hide`.
+    """
+    require_extra("spark", "Spark", "pyspark", "pyarrow", "pandas")
+    from pyspark.sql import functions
+
+    names = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+    for name in names or [""]:
+        if name not in frame.columns:  # A nested field would gain a copy, and stay as it was.
+            raise LettertagError(f"There is no column {name!r}. Choose from: {frame.columns}.")
+    parts = {f"text_{n}": name for n, name in enumerate(names)}
+    given = [_find_texts(frame, name).cast("binary").alias(part) for part, name in parts.items()]
+    added = {} if errors is None else {"error": errors}
+    _refuse_taken(frame, list(added.values()))
+    redactor = Redactor(**{"threads": 1, **options})  # Refuses here, not in a task.
+    archive = _ship(redactor.model, frame.sparkSession.sparkContext) if redactor.model else None
+    choices = redactor.choices
+    if left := [name for name, kind in frame.dtypes if "string" in kind and name not in names]:
+        log.warning("Not redacted: the columns %s.", ", ".join(map(repr, left)))
+    redact = functions.pandas_udf(
+        lambda rows: _redact_rows(archive, choices, rows),
+        ", ".join(f"{part} string" for part in [*parts, "error"]),
+    )
+    both = frame.withColumn(names[0], redact.asNondeterministic()(functions.struct(*given)))
+    result = functions.col(_quoted(names[0]))
+    return both.withColumns({name: result[part] for part, name in (parts | added).items()})

@@ -14,7 +14,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 
 from lettertag import __version__
 from lettertag.errors import LettertagError
-from lettertag.integrations.server import hugging_face, label_studio, tagging
+from lettertag.integrations.server import hugging_face, label_studio, redacting, tagging
 from lettertag.integrations.server.admission import Admission, Job
 from lettertag.integrations.server.gate import add_gate
 from lettertag.integrations.server.metrics import Counting, Metrics
@@ -48,11 +48,16 @@ _PREDICT = Job(
 )
 _POSTS = [
     ("/tag", "Tag a text, or a list of texts", Job(tagging.Tagging, tagging.tag)),
+    ("/redact", "Hide personal data", Job(redacting.Redacting, redacting.redact)),
     ("", "Hugging Face's token classification", Job(hugging_face.Inference, hugging_face.classify)),
     ("/predict", "Label Studio: pre-label tasks", _PREDICT),
     ("/setup", "Label Studio: connect", Job(label_studio.Setup, label_studio.set_up)),
     ("/webhook", "Label Studio: events, which are ignored", Job(label_studio.Setup, lambda *_: {})),
 ]
+_ANSWERS = {
+    "/tag": tagging.Tagged | list[tagging.Tagged],
+    "/redact": redacting.Answer | list[redacting.Answer],
+}
 
 
 class _DirectRoute(APIRoute):
@@ -88,6 +93,7 @@ def create_app(
     registry, admission, first = CollectorRegistry(), Admission(threads), next(iter(taggers))
     metrics, page = metrics or Metrics(), _page_files()
     registry.register(metrics)
+    redacting.redactor_for(taggers[first], "label", ()).redact("Ada Lovelace")  # Loads its kernels.
     add_gate(app, visitors or Visitors(), token, open_paths=[*page, "/health"])
     app.add_middleware(Counting, metrics=metrics)
 
@@ -111,14 +117,15 @@ def create_app(
         tagger_for(request)
         return {"status": "UP"}
 
-    shapes = [*(job.shape for _, _, job in _POSTS), tagging.Tagged | list[tagging.Tagged]]
-    (*bodies, tagged), schemas = msgspec.json.schema_components(
+    shapes = [*(job.shape for _, _, job in _POSTS), *_ANSWERS.values()]
+    bodies, schemas = msgspec.json.schema_components(
         shapes, ref_template="#/components/schemas/{name}"
     )
+    answers = dict(zip(_ANSWERS, bodies[len(_POSTS) :], strict=True))
     model = {"name": "model", "in": "path", "required": True, "schema": {"enum": list(taggers)}}
     for prefix, parameters in ("", []), ("/models/{model}", [model]):
-        for (path, summary, job), body in zip(_POSTS, bodies, strict=True):
-            answer = {"application/json": {"schema": tagged if path == "/tag" else {}}}
+        for (path, summary, job), body in zip(_POSTS, bodies, strict=False):
+            answer = {"application/json": {"schema": answers.get(path, {})}}
             request = {"required": True, "content": {"application/json": {"schema": body}}}
             app.router.add_api_route(
                 prefix + path or "/",

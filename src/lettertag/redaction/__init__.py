@@ -1,0 +1,1 @@
+"""Hiding personal data in texts and files."""

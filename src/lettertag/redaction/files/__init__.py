@@ -1,0 +1,1 @@
+"""Redacting files. Each is written back as it was, but for what is hidden."""
