@@ -12,16 +12,20 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lettertag.cores import available_threads
 from lettertag.errors import LettertagError, require_extra
 from lettertag.formats.parquet.arrow import spans_array
 from lettertag.limits import MAX_DOCUMENT_CHARS
-from lettertag.redaction.redactor import Choices, Redacted, Redactor
+from lettertag.redaction.redactor import THRESHOLD, Choices, Redacted, Redactor
+from lettertag.redaction.styles import Style
 from lettertag.runtime.catalogue import DEFAULT_MODEL
 from lettertag.runtime.model import Model
 from lettertag.runtime.options import Options
+from lettertag.runtime.rules.definition import Names, Patterns, Terms
 from lettertag.runtime.rules.patterns import SlowPatternError, sparing_slow
 from lettertag.runtime.tagger import SavedTagger, Tagger, load
 from lettertag.text.document import Document
+from lettertag.text.markups import Markup
 
 log = logging.getLogger(__name__)
 
@@ -125,17 +129,36 @@ def add_spans(
     model: str | os.PathLike[str] = DEFAULT_MODEL,
     output: str = "spans",
     errors: str | None = None,
-    **options: Any,
+    threads: int | None = 1,
+    int8: bool = True,
+    context: bool = True,
+    min_score: float = 0.0,
+    jit: bool = True,
+    markup: Markup = "auto",
+    wrapped: bool | None = None,
+    patterns: Patterns | None = None,
+    terms: Terms | None = None,
+    match_case: bool = False,
+    detect: Names | None = None,
+    phone_regions: Names | None = None,
+    lexicon: Terms | None = None,
 ) -> Any:
-    """The DataFrame with one more column: each text's start, end, text, label and score.
+    """Give a Spark DataFrame with one more column, which holds each text's spans.
 
-    A null text gets null, and so does one that cannot be tagged. A model of plain tags gives a
-    span for each word, and a nested span follows the one that holds it.
+    Each span has `start`, `end`, `text`, `label` and `score`, and with rules also `rule`. A null
+    text gets null, and so does one that cannot be tagged. A model of plain tags gives a span for
+    each word, and a nested span follows the one that holds it.
 
     Args:
+        frame: The Spark DataFrame.
         column: The name of a column of strings or of a nested field, or a `Column`.
+        model: The model, named as for `load`. It is opened on the driver, and sent to the
+            executors.
+        output: The name of the new column.
         errors: The name of a further column, which says why a text could not be tagged.
-        options: Those of `lettertag.load`, such as `min_score`. Rules add the field `rule`.
+        threads: How many threads each task uses.
+
+    The other arguments are as for `load`.
     """
     require_extra("spark", "Spark", "pyspark", "pyarrow", "pandas")
     from pyspark.sql import functions, types
@@ -144,10 +167,24 @@ def add_spans(
     texts = _find_texts(frame, column)
     added = {"spans": output} | ({} if errors is None else {"error": errors})
     _refuse_taken(frame, list(added.values()))
-    options = {"threads": 1, **options, "jit": False}
-    tagger = load(model, **options)  # Refuses here, not in a task.
+    tagger = load(  # Refuses here, not in a task.
+        model,
+        threads=threads,
+        int8=int8,
+        context=context,
+        min_score=min_score,
+        jit=False,
+        markup=markup,
+        wrapped=wrapped,
+        patterns=patterns,
+        terms=terms,
+        match_case=match_case,
+        detect=detect,
+        phone_regions=phone_regions,
+        lexicon=lexicon,
+    )
     archive = _ship(tagger.model, frame.sparkSession.sparkContext)
-    sent = replace(tagger.options, jit=True)
+    sent = replace(tagger.options, jit=jit)
 
     spans = spans_array([], has_rules=sent.rules.find_spans)
     kind = types.StructType().add("spans", from_arrow_type(spans.type))
@@ -161,17 +198,18 @@ def add_spans(
 
 
 @lru_cache(maxsize=4)
-def _worker_redactor(archive: str | None, choices: Choices) -> Redactor:
-    return Redactor.of(choices, _worker_tagger(archive, Options()).model if archive else None)
+def _worker_redactor(archive: str | None, choices: Choices, threads: int | None) -> Redactor:
+    model = _worker_tagger(archive, Options()).model if archive else None
+    return Redactor.of(choices, model, available_threads(threads))
 
 
-def _redact_rows(archive: str | None, choices: Choices, columns: Any) -> Any:
+def _redact_rows(archive: str | None, choices: Choices, threads: int | None, columns: Any) -> Any:
     import pandas
 
     decoded = [list(map(_decode, row)) for row in columns.itertuples(index=False)]
     texts = ([text or "" for text, _ in row] for row in decoded)
-    rows = []
-    for row, result in zip(decoded, _worker_redactor(archive, choices).attempt(texts), strict=True):
+    redactor, rows = _worker_redactor(archive, choices, threads), []
+    for row, result in zip(decoded, redactor.attempt(texts), strict=True):
         errors = [error for _, error in row if error]
         if isinstance(result, Redacted) and not errors:
             rows.append(
@@ -184,15 +222,32 @@ def _redact_rows(archive: str | None, choices: Choices, columns: Any) -> Any:
 
 
 def redact_columns(
-    frame: Any, columns: str | Sequence[str] = "text", *, errors: str | None = None, **options: Any
+    frame: Any,
+    columns: str | Sequence[str] = "text",
+    *,
+    errors: str | None = None,
+    style: Style = "label",
+    hide: Names | None = None,
+    model: str | os.PathLike[str] | None = None,
+    threshold: float = THRESHOLD,
+    markup: Markup = "auto",
+    patterns: Patterns | None = None,
+    terms: Terms | None = None,
+    match_case: bool = False,
+    phone_regions: Names | None = None,
+    threads: int | None = 1,
 ) -> Any:
-    """The DataFrame with these columns redacted in their places. A row is one document.
+    """Give a Spark DataFrame with some columns redacted in their places.
 
-    A row that cannot be redacted gets null in all of them.
+    A row is one document. One that cannot be redacted gets null in all these columns.
 
     Args:
+        frame: The Spark DataFrame.
+        columns: The name of a column of strings, or a list of such names.
         errors: The name of a further column, which says why a row could not be redacted.
-        options: Those of `lettertag.Redactor`, such as `style` and `hide`.
+        threads: How many threads each task uses.
+
+    The other arguments are as for `Redactor`.
     """
     require_extra("spark", "Spark", "pyspark", "pyarrow", "pandas")
     from pyspark.sql import functions
@@ -205,13 +260,24 @@ def redact_columns(
     given = [_find_texts(frame, name).cast("binary").alias(part) for part, name in parts.items()]
     added = {} if errors is None else {"error": errors}
     _refuse_taken(frame, list(added.values()))
-    redactor = Redactor(**{"threads": 1, **options})  # Refuses here, not in a task.
+    redactor = Redactor(  # Refuses here, not in a task.
+        style=style,
+        hide=hide,
+        model=model,
+        threshold=threshold,
+        markup=markup,
+        patterns=patterns,
+        terms=terms,
+        match_case=match_case,
+        phone_regions=phone_regions,
+        threads=threads,
+    )
     archive = _ship(redactor.model, frame.sparkSession.sparkContext) if redactor.model else None
     choices = redactor.choices
     if left := [name for name, kind in frame.dtypes if "string" in kind and name not in names]:
         log.warning("Not redacted: the columns %s.", ", ".join(map(repr, left)))
     redact = functions.pandas_udf(
-        lambda rows: _redact_rows(archive, choices, rows),
+        lambda rows: _redact_rows(archive, choices, threads, rows),
         ", ".join(f"{part} string" for part in [*parts, "error"]),
     )
     both = frame.withColumn(names[0], redact.asNondeterministic()(functions.struct(*given)))

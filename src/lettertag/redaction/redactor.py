@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import chain, count
-from typing import Any, get_args
+from typing import cast, get_args
 
 from msgspec import Struct
 
@@ -61,15 +61,18 @@ class Choices(Struct, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Redacted:
+    """What a `Redactor` gives for one document."""
+
     texts: list[str]
-    """Those of one document, such as a row's cells."""
+    """The document's redacted texts. It has several only where a row's cells make it up."""
     counts: Counter[str]
     """How many stretches were hidden, for each label."""
     key: Key = field(repr=False)
-    """For `lettertag.restore`. It holds all that was hidden, if the style is `number`."""
+    """What `restore` needs. With the style `number` it holds all that was hidden."""
 
     @property
     def text(self) -> str:
+        """The redacted text."""
         return self.texts[0]
 
 
@@ -98,17 +101,26 @@ def _models(own: Tagger | None, hide: Sequence[str], rules: Rules) -> list[Suspe
 
 
 class Redactor:
-    """Hides people, user names, addresses, identifiers and all that `detect` can find.
+    """Hides people, user names, addresses, identifiers and all that the detectors find.
+
+    This is no guarantee of anonymity. See docs/redaction.md.
 
     Args:
-        style: `label` writes [PERSON], `number` [PERSON_1], and `mask` a █ for each character.
-        hide: Further labels to hide: ORG, LOC or DATE.
-        model: A model of your own, whose spans are hidden too: of all its labels, or of those
-            that `hide` names. Text in its language is then accepted.
-        threshold: A word goes if its probability of being in any span to hide is at least this.
-        markup: `auto` takes a text that has HTML tags for HTML. Or `html`, or `none`.
-        patterns, terms, match_case, phone_regions: Rules whose matches go too, as for `load`.
-        threads: How many to use on large inputs; all cores by default.
+        style: What is written in place of hidden text. `label` writes `[PERSON]`, `number` writes
+            `[PERSON_1]`, and `mask` writes a █ for each character.
+        hide: Further labels to hide: any of `ORG`, `LOC` and `DATE`, or labels of `model`.
+        model: A model of your own, named as for `load`, whose spans are hidden too: those of all
+            its labels, or of the ones that `hide` names. Text in its language is then accepted.
+        threshold: A word is hidden if its probability of being in any span to hide is at least
+            this. Lower it to miss less, and to hide more harmless words.
+        markup: `auto` reads a text that has HTML tags as HTML. `html` reads every text so, and
+            `none` no text.
+        patterns: For each label, a regular expression or a list of them, whose matches are hidden
+            too.
+        terms: For each label, a list of words and phrases that are hidden too, or the path of a
+            file with one a line.
+
+    The other arguments are as for `load`.
     """
 
     def __init__(
@@ -159,7 +171,13 @@ class Redactor:
         return Redactor.of, (self.choices, self.model, self._threads)
 
     def redact(self, text: str) -> Redacted:
-        """Raises LettertagError for a text that cannot be redacted, as in another language."""
+        """Redact one text.
+
+        A text that cannot be redacted, as in another language, raises `LettertagError`.
+
+        Args:
+            text: The text, which is one document.
+        """
         if not isinstance(text, str):
             raise LettertagError(
                 f"Expected a str, not {type(text).__name__}. For many, use Redactor.redact_many."
@@ -170,7 +188,11 @@ class Redactor:
         return result
 
     def redact_many(self, texts: Iterable[str]) -> Iterator[Redacted]:
-        """Lazily and in order, and much faster than one at a time. None or NaN is an empty text."""
+        """Redact many texts lazily and in order. This is much faster than calling `redact` on each.
+
+        Args:
+            texts: Any number of texts, each a document of its own. None or NaN is an empty text.
+        """
         documents = ([document.text] for document in to_tag(texts, "redact_many"))
         for number, result in enumerate(self.attempt(documents)):
             if isinstance(result, LettertagError):
@@ -233,11 +255,44 @@ class Redactor:
 _remembered = lru_cache(maxsize=8)(Redactor)
 
 
-def redact(text: str, *, style: Style = "label", hide: Names | None = None, **options: Any) -> str:
-    """The text with its personal data hidden. This is no guarantee of anonymity.
+def redact(
+    text: str,
+    *,
+    style: Style = "label",
+    hide: Names | None = None,
+    model: str | os.PathLike[str] | None = None,
+    threshold: float = THRESHOLD,
+    markup: Markup = "auto",
+    patterns: Patterns | None = None,
+    terms: Terms | None = None,
+    match_case: bool = False,
+    phone_regions: Names | None = None,
+    threads: int | None = None,
+) -> str:
+    """Give a text with its personal data hidden. This is no guarantee of anonymity.
 
-    The arguments are those of `Redactor`. Make one of those to use rules or a model of your own
-    on many texts, or for counts and keys.
+    Make a `Redactor` instead to get counts and keys, or to use rules or a model of your own on many
+    texts.
+
+    Args:
+        text: The text to redact. One that cannot be, as in another language, raises
+            `LettertagError`.
+
+    The other arguments are as for `Redactor`.
     """
-    make = Redactor if options else _remembered
-    return make(style=style, hide=tuple(listed_names(hide)), **options).redact(text).text
+    # A model or a file of terms may change between calls, and rules are not hashable.
+    is_plain = all(given is None for given in (model, patterns, terms, phone_regions))
+    make = cast(type[Redactor], _remembered) if is_plain else Redactor
+    redactor = make(
+        style=style,
+        hide=tuple(listed_names(hide)),
+        model=model,
+        threshold=threshold,
+        markup=markup,
+        patterns=patterns,
+        terms=terms,
+        match_case=match_case,
+        phone_regions=phone_regions,
+        threads=threads,
+    )
+    return redactor.redact(text).text

@@ -85,6 +85,7 @@ def restore(text: str, key: Mapping[str, Sequence[str]] | str | os.PathLike[str]
     becomes its fullest form.
 
     Args:
+        text: A text with stand-ins such as `[PERSON_1]`.
         key: A `Redacted.key`, or a file from `lettertag redact --key` that holds one document's.
     """
     originals = key if isinstance(key, Mapping) else _read_key(Path(key))
