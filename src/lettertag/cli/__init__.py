@@ -5,7 +5,7 @@ import logging
 import signal
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Annotated, Any
@@ -73,14 +73,18 @@ def _unwinding_when_stopped() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_options)
-    # Importing only the command that was asked for keeps start-up short.
-    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+    for name in commands:
         app.command(name, cls=_Command)(import_module(f"lettertag.cli.{name}").run)
+    return app
 
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Importing only the command that was asked for keeps start-up short.
+    app = make_app([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)
     log = logging.getLogger("lettertag")
     log.setLevel(logging.INFO)
     log.handlers = [TellHandler()]

@@ -13,7 +13,9 @@ from lettertag.formats import Corpus, ReadOptions
 def run(
     reading: ReadOptions,
     files: Annotated[list[Path], Argument(help="Labelled files, the training data first.")],
-    show: Annotated[int, Option(min=0, help="Places to list for each kind of problem.")] = 20,
+    show: Annotated[
+        int, Option(min=0, help="How many places to list for each kind of problem.")
+    ] = 20,
     as_json: options.Json = False,
 ) -> None:
     """Show what files hold, and what in them may spoil training or scores.

@@ -58,7 +58,9 @@ def run(
     markup: Annotated[
         Markup, Option(help="auto takes a text that has HTML tags for HTML.")
     ] = "auto",
-    format: Annotated[Format | None, Option(help="If the file's name does not tell it.")] = None,
+    format: Annotated[
+        Format | None, Option(help="The format, if the file's name does not tell it.")
+    ] = None,
     encoding: Annotated[str | None, Option(help="The encoding, if it is not UTF-8.")] = None,
     documents: Annotated[Division, Option(help="What one document of plain text is.")] = "auto",
     part: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,

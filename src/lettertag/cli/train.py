@@ -20,7 +20,10 @@ def run(
     output: options.ModelFolder,
     dev: Annotated[
         list[Path] | None,
-        Option(help="Chooses the best epoch. Repeatable.", show_default="a tenth is held out"),
+        Option(
+            help="The data that chooses the best epoch. Repeatable.",
+            show_default="a tenth is held out",
+        ),
     ] = None,
     recipe: options.Recipe = "fast",
     settings: options.Settings = None,
@@ -39,7 +42,7 @@ def run(
     partial: Annotated[
         bool, Option("--partial", help="Spans were missed, so an unmarked word may be in one.")
     ] = False,
-    seed: int = 0,
+    seed: options.Seed = 0,
     threads: options.Threads = None,
     device: options.Device = "cpu",
     resume: options.Resume = False,

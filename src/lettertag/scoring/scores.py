@@ -114,7 +114,7 @@ class Scores:
 
     @property
     def score(self) -> float:
-        """The value of `metric`: by default F1 for spans, and accuracy for plain tags."""
+        """The value of `evaluate`'s `metric`: by default F1 for spans, and accuracy for tags."""
         return self.total.fbeta(self.metric.beta)
 
     @property

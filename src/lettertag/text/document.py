@@ -174,7 +174,7 @@ class Document:
 
     @property
     def is_labelled(self) -> bool:
-        """Whether it has labels. A document whose tags are all O has: it shows no spans."""
+        """Whether it is labelled. It is even if every tag is O, which says that it has no spans."""
         return self.annotation is not None
 
     @property
