@@ -121,3 +121,28 @@ def test_a_file_with_no_spans_has_no_labels_of_its_own(files, file):
     empty = file("empty.conll", conll(only("none")))
     with pytest.raises(LettertagError, match=r"empty\.conll has no spans"):
         load_split([*files, empty], None, separate_labels=True)
+
+
+@pytest.mark.parametrize(
+    ("gold", "guess", "is_right"),
+    [
+        ("O B-X ? O", "O B-X I-X O", True),
+        ("? I-X ? ?", "B-X I-X I-X O", True),
+        ("O B-X ? O", "O B-X O O", True),
+        ("B-X ? I-X O", "B-X I-X I-X O", True),
+        ("O S-X ? O", "O B-X I-X O", False),
+        ("? B-X O O", "B-X I-X O O", False),
+        ("O B-X ? O", "O B-X I-X I-X", False),
+        ("O B-X ? O", "O B-Y I-Y O", False),
+    ],
+)
+def test_an_answer_is_right_if_it_agrees_with_every_known_tag(gold, guess, is_right):
+    sides = ([Document.from_words([list("abcd")], [t.split()], "spans")] for t in (gold, guess))
+    assert lettertag.evaluate(*sides, quiet=True).f1 == is_right
+
+
+def test_a_span_beside_an_unknown_word_stays_open_in_files(cli, file):
+    path = file("a.conll", conll(lambda: ["B-PER", "?", "?", "I-LOC", "O"], TRUTH[:1]))
+    assert "Illegal" not in cli("check", path)[1]
+    converted = cli("convert", path, "--to", "conll", "--scheme", "BIOES")[1]
+    assert converted.split()[1::2] == ["B-PER", "?", "?", "E-LOC", "O"]

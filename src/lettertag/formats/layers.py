@@ -60,6 +60,8 @@ def tag_columns(document: Document, options: WriteOptions, n_layers: int) -> lis
     for number, sentence in enumerate(document.sentences):
         tags = sentence.tags
         columns = [schemes.respell(tags, scheme) if is_respelt else tags] if tags else []
+        if schemes.UNKNOWN in (written := sentence.written_tags or ()):
+            columns = [schemes.respell_openly(written, scheme)]
         result.append(columns)
         if not tags or (n_layers == 1 and number not in found):
             continue

@@ -1,12 +1,12 @@
 """Deciding which answers are right. Spans and plainly tagged words are both scored as items."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from lettertag.text import schemes
-from lettertag.text.annotation import TextSpans
+from lettertag.text.annotation import TextSpans, WordTags
 from lettertag.text.document import Document
 from lettertag.text.sentence import Sentence
 from lettertag.text.spans import SetAside, Stretch
@@ -99,6 +99,33 @@ def _lies_in(stretches: Sequence[Stretch], item: Item) -> bool:
     return before > 0 and item[1] <= stretches[before - 1][1]
 
 
+def _completes(tags: list[str], first: int, stop: int, label: str) -> bool:
+    """Whether a span has unknown words, and agrees with the tags of its other words."""
+    filled = [
+        schemes.spell_tag("B" if at == first else "I", label) if tag == schemes.UNKNOWN else tag
+        for at, tag in enumerate(tags[first:stop], first)
+    ]
+    before, after = tags[max(first - 1, 0) : first], tags[stop : stop + 1]
+    wanted = (len(before), len(before) + len(filled), label)
+    return filled != tags[first:stop] and wanted in schemes.decode(before + filled + after)
+
+
+def _completions(gold: Document, predicted: list[Item]) -> Iterator[Item]:
+    """The predictions that go on with a gold span over unknown words, as `B-PER ?` allows."""
+    if not (isinstance(gold.annotation, WordTags) and gold.kind == "spans"):
+        return
+    ordered = sorted(predicted)
+    for sentence in (s for s in gold.sentences if schemes.UNKNOWN in s.tags):
+        firsts, lasts = (dict(zip(edge, count())) for edge in zip(*sentence.offsets, strict=True))
+        own = slice(*(bisect_left(ordered, (at,)) for at in (min(firsts), max(lasts))))
+        for start, end, label in ordered[own]:
+            is_whole = start in firsts and end in lasts
+            if is_whole and _completes(
+                written_tags(sentence), firsts[start], lasts[end] + 1, label
+            ):
+                yield start, end, label
+
+
 def nested_among(items: Iterable[Item]) -> set[Item]:
     """Those that lie within another, or have the ends of an earlier one."""
     nested, reach = set(), 0
@@ -125,7 +152,7 @@ def match(
     found = set(predicted).intersection(gold)
     ours, theirs = map(_gaps, pair)
     found -= {item for item in ours | theirs if ours.get(item) != theirs.get(item)}
-    stand_ins = set(predicted).intersection(alternatives)
+    stand_ins = set(predicted).intersection([*alternatives, *_completions(pair[0], predicted)])
     for start, end, label in stand_ins:
         found.update(
             item for item in gold if item[0] < end and start < item[1] and item[2] == label

@@ -47,11 +47,13 @@ def detect_scheme(sentences: Iterable[Sequence[str]]) -> Scheme | None:
     """The scheme that these sentences' tags follow best, or None for plain tags."""
     pairs: dict[tuple[str, str], int] = {}
     for tags in sentences:
-        for pair in pairwise([OUTSIDE, *(OUTSIDE if tag == UNKNOWN else tag for tag in tags)]):
+        for pair in pairwise([OUTSIDE, *tags]):
             pairs[pair] = pairs.get(pair, 0) + 1
+    pairs = {pair: count for pair, count in pairs.items() if pair[1] != UNKNOWN}
     opened_by = {"B": 0, "I": 0}
     for (before, tag), count in pairs.items():
-        previous, current = parse_tag(before), parse_tag(tag)
+        # After an unknown word, `I-` may well go on with a span.
+        previous, current = parse_tag(tag if before == UNKNOWN else before), parse_tag(tag)
         if previous is None or current is None:
             return None
         if current[0] in opened_by and (previous[0] == OUTSIDE or previous[1] != current[1]):
@@ -109,6 +111,29 @@ def respell(tags: Sequence[str], scheme: Scheme, chunks: list[Chunk] | None = No
     return spelt
 
 
+def open_edges(tags: Sequence[str], chunk: Chunk) -> tuple[bool, bool]:
+    """Whether the span may begin earlier, as in `? I-PER`, and end later, as in `B-PER ?`."""
+    start, end, _ = chunk
+    first, last = ((parse_tag(tags[at]) or OUTSIDE)[0] for at in (start, end - 1))
+    return (
+        start > 0 and tags[start - 1] == UNKNOWN and first in "IE",
+        end < len(tags) and tags[end] == UNKNOWN and last in "BI",
+    )
+
+
+def respell_openly(tags: Sequence[str], scheme: Scheme) -> list[str]:
+    """As `respell`, but a span with an open edge is spelt as if it went on there."""
+    spelt = respell(tags, scheme)
+    for start, end, label in decode(tags) if UNKNOWN in tags else ():
+        before, after = map(int, open_edges(tags, (start, end, label)))
+        if before or after:
+            n_words = before + end - start + after
+            spelt[start:end] = encode([(0, n_words, label)], n_words, scheme)[
+                before : n_words - after
+            ]
+    return spelt
+
+
 class _BioAfter(dict[str, tuple[str, "_BioAfter"]]):
     """For the tag that follows one given tag: its spelling in BIO, and the table after that."""
 
@@ -137,7 +162,8 @@ def as_bio(tags: list[str]) -> list[str]:
 def split_by_legality(tags: Sequence[str], scheme: Scheme) -> tuple[list[Chunk], list[Chunk]]:
     """The spans that are spelt as `scheme` demands, and those that only conlleval accepts."""
     chunks = decode(tags)
-    expected = list(map(parse_tag, encode(chunks, len(tags), scheme)))
+    spelt = respell_openly(tags, scheme) if UNKNOWN in tags else encode(chunks, len(tags), scheme)
+    expected = list(map(parse_tag, spelt))
     found = list(map(parse_tag, tags))
     legal: list[Chunk] = []
     illegal: list[Chunk] = []

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lettertag.text import schemes
 from lettertag.text.document import Document
-from lettertag.text.schemes import OUTSIDE, UNKNOWN, Chunk
+from lettertag.text.schemes import UNKNOWN, Chunk
 from lettertag.text.sentence import Sentence
 from lettertag.text.spans import Span
 
@@ -25,15 +25,9 @@ class Gaps(NamedTuple):
     rejected: Sequence[Chunk] = ()
 
     def open_edges(self, chunk: Chunk) -> tuple[bool, bool]:
-        """Whether the span may begin earlier, as in `? I-PER`, and end later, as in `B-PER ?`."""
-        if not (self.unknown and (tags := self.written)):
-            return False, False
-        start, end, _ = chunk
-        first, last = ((schemes.parse_tag(tags[at]) or OUTSIDE)[0] for at in (start, end - 1))
-        return (
-            start > 0 and tags[start - 1] == UNKNOWN and first in "IE",
-            end < len(tags) and tags[end] == UNKNOWN and last in "BI",
-        )
+        if self.unknown and self.written:
+            return schemes.open_edges(self.written, chunk)
+        return False, False
 
     def within(self, piece: slice) -> "Gaps":
         if not (self.unknown or self.rejected):
