@@ -126,6 +126,8 @@ def test_a_new_label_joins_those_of_the_built_in_model(tmp_path, capfd, device):
     text = "Barack Obama ordered ramen on Monday. Microsoft paid him $5 million in Paris."
     old = [(s.text, s.label) for s in lettertag.load().tag(text).spans]
     assert len(old) == 5
+    assert tagger.config.calibration == lettertag.load().config.calibration
+    assert list(tagger.model.training["dev"]["per_label"]) == ["DISH"]
     assert [(s.text, s.label) for s in tagger.tag(text).spans] == [
         old[0],
         ("ramen", "DISH"),
@@ -150,7 +152,8 @@ def test_a_built_in_model_can_be_exported_again_from_its_weights(name, example, 
     train(tagged, tmp_path / "m", from_model=name, settings={"epochs": 0, "table_words": 5000})
     again = lettertag.load(tmp_path / "m", int8=False, context=False)
     assert again.labels == built_in.labels
-    assert lettertag.evaluate(tagged, again.tag_many(tagged)).accuracy > 0.998
+    # Encoded words are rounded anew, which tips a few close calls.
+    assert lettertag.evaluate(tagged, again.tag_many(tagged)).accuracy > 0.995
 
 
 def test_what_cannot_go_with_a_model_to_start_from(model, example, tmp_path):

@@ -13,7 +13,7 @@ from lettertag.crf.targets import Targets
 from lettertag.nn.context_encoder import ContextEncoder
 from lettertag.nn.crf import Crf
 from lettertag.nn.language_model import LanguageModel
-from lettertag.nn.layers import take_rows
+from lettertag.nn.layers import Dropout, take_rows
 from lettertag.nn.lstm import BiLstm
 from lettertag.nn.word_encoder import WordEncoder
 from lettertag.runtime.batching import bounds_of, padding
@@ -39,6 +39,13 @@ class InnerTargets(NamedTuple):
     bounds: Array
 
 
+class Anchored(NamedTuple):
+    """The tokens whose scores are to stay as they were, and those scores."""
+
+    tokens: Array
+    scores: Array
+
+
 class Batch(NamedTuple):
     chars: Array
     """Of the words to encode, with the sentence edges last. Shape (n_encoded, longest word)."""
@@ -53,6 +60,7 @@ class Batch(NamedTuple):
     inner: InnerTargets | None = None
     cues: Array | None = None
     """What the lists say of each token."""
+    anchored: Anchored | None = None
 
 
 class TrainableNetwork(nn.Module):
@@ -96,6 +104,8 @@ class TrainableNetwork(nn.Module):
         self.crf = Crf(examples.legal, is_linear=has_many_labels and not examples.legal.all())
         self._initialise()
         self.lexicon = lexicon
+        anchored = examples.anchors.states if examples.anchors else []
+        self._anchored_states = list(map(config.states.index, anchored))
 
         spellings = self.inputs.respell(examples.spellings + SENTENCE_EDGES)
         self._chars = self.inputs.alphabet.spell(spellings)
@@ -134,16 +144,34 @@ class TrainableNetwork(nn.Module):
             words, uses = np.repeat(words, 2), np.append(uses, 0)
         rows = self.embeddings.rows[:, words]
         chars = self._chars[words, : self._n_chars[words].max()]
-        # A masked word shows only its shape, as a name never seen before might.
-        masked = rng.random(len(words)) < regularisation.word_masking
-        rows[masked | (rng.random(rows.shape) < regularisation.word_dropout)] = UNKNOWN_ROW
-        hidden = masked[:, None] | (rng.random(chars.shape) < regularisation.char_masking)
-        chars[hidden] = self.inputs.alphabet.masked_ids[chars[hidden]]
+        if not (anchored := self._anchored(flat[:, TARGET])):
+            self._mask(chars, rows, rng)
         targets = self._examples.targets.for_crf(flat[:, TARGET])
         lengths = np.array(list(map(len, sentences)))
         inner = self._inner_targets(flat[:, TARGET:], lengths) if self.config.nesting else None
         cues = self.lexicon.cues(sentences, rng) if self.lexicon else None
-        return Batch(chars, rows, uses, tokens, targets, lengths, inner, cues)
+        return Batch(chars, rows, uses, tokens, targets, lengths, inner, cues, anchored)
+
+    def _mask(self, chars: Array, rows: Array, rng: np.random.Generator) -> None:
+        """A masked word shows only its shape, as a name never seen before might."""
+        regularisation = self.recipe.regularisation
+        masked = rng.random(len(chars)) < regularisation.word_masking
+        rows[masked | (rng.random(rows.shape) < regularisation.word_dropout)] = UNKNOWN_ROW
+        hidden = masked[:, None] | (rng.random(chars.shape) < regularisation.char_masking)
+        chars[hidden] = self.inputs.alphabet.masked_ids[chars[hidden]]
+
+    def _steady(self, batch: Batch) -> None:
+        """Anchored scores can only be met with no noise, and with the parent's statistics."""
+        for module in self.modules():
+            if isinstance(module, nn.BatchNorm1d | Dropout):
+                module.train(isinstance(module, Dropout) and not batch.anchored)
+
+    def _anchored(self, targets: Array) -> Anchored | None:
+        if not (anchors := self._examples.anchors):
+            return None
+        tokens = np.flatnonzero(self._examples.targets.is_taught(targets))
+        rows = targets[tokens] - len(self.config.states)
+        return Anchored(tokens, anchors.scores[rows]) if len(tokens) else None
 
     def _inner_targets(self, targets: Array, lengths: Array) -> InnerTargets | None:
         is_known = np.minimum.reduceat(targets[:, 1], bounds_of(lengths)[:-1]) != NO_TARGET
@@ -157,6 +185,8 @@ class TrainableNetwork(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         """The CRF's loss, summed over the batch, with the recipe's side tasks."""
         regularisation = self.recipe.regularisation
+        if self._anchored_states:
+            self._steady(batch)
         vectors = self.embeddings(
             self._tensor(batch.rows), sparse=self.recipe.optimisation.optimizer == "sgd"
         )
@@ -178,6 +208,10 @@ class TrainableNetwork(nn.Module):
         if inner := batch.inner:  # The inner layers together weigh as much as the outermost.
             own = take_rows(scores.view(-1, n_states), self._tensor(inner.rows))
             loss = (loss + self.crf(own, *inner[1:]) / (self.config.n_layers - 1)) / 2
+        if anchored := batch.anchored:
+            now = take_rows(scores, self._tensor(anchored.tokens))[:, self._anchored_states]
+            drift = now.float() - self._tensor(anchored.scores)
+            loss = loss + drift.square().mean(dim=1).sum()
         if self.language_model is not None and longest > 1:
             pairs = np.flatnonzero(np.arange(longest) < batch.lengths[:, None] - 1)
             side = self.language_model(states, encoded, *map(self._tensor, (grid.ravel(), pairs)))

@@ -23,7 +23,7 @@ from lettertag.training.vectors.sources import (
 )
 
 _PARTIAL = {"most_epochs": 12}
-"""With more, the network learns by heart which spans were missed."""
+"""Fewer than usual, which leaves less time to learn by heart which spans were missed."""
 
 
 class Plan(NamedTuple):

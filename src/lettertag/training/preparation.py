@@ -17,14 +17,13 @@ from lettertag.training.data.files import complete_only_for
 from lettertag.training.data.gaps import informative_sentences
 from lettertag.training.data.nesting import choose_nesting, with_open_insides
 from lettertag.training.data.soft_labels import SoftLabels
-from lettertag.training.data.split import Split, count_words
+from lettertag.training.data.split import Split
 from lettertag.training.finetune import rehearsal
 from lettertag.training.finetune.start import Start
 from lettertag.training.privacy import by_frequency, with_hashed_lexicon, without_rare_abbreviations
 from lettertag.training.progress import Progress
 
 log = logging.getLogger(__name__)
-_FEWEST_NEW_WORDS = 5000  # Fewer are repeated, or the rehearsal would drown them.
 
 
 class Teaching(NamedTuple):
@@ -47,6 +46,8 @@ class PreparedData(NamedTuple):
     kept_labels: list[str]
     """Those of the model to start from that the new data does not use."""
     nesting: Nesting | None = None
+    is_rehearsed: bool = False
+    """Whether `soft` is the parent's, to keep those labels."""
 
 
 def _word_counts(sentences: Iterable[Sentence]) -> Counter[str]:
@@ -97,11 +98,11 @@ def prepare_data(
     data = PreparedData(
         conventions, train, dev, teaching.labels if teaching else None, seen, [], nesting
     )
-    return _keeping_labels_of(start.parent, data, seed, progress) if start.parent else data
+    return _keeping_labels_of(start.parent, start, data, seed, progress) if start.parent else data
 
 
 def _keeping_labels_of(
-    parent: Model, data: PreparedData, seed: int, progress: Progress
+    parent: Model, start: Start, data: PreparedData, seed: int, progress: Progress
 ) -> PreparedData:
     tagger = Tagger(parent.config, parent.network(int8=True))
     own = rehearsal.labels_in(data.train + data.dev, parent.config.has_spans)
@@ -113,9 +114,8 @@ def _keeping_labels_of(
     train, dev = data.train, data.dev
     if parent.config.has_spans:
         train, dev = (complete_only_for(part, frozenset(own)) for part in (train, dev))
-    return data._replace(
-        train=train * max(_FEWEST_NEW_WORDS // count_words(train), 1),
-        dev=dev,
-        soft=data.soft or rehearsal.rehearsal_labels(parent, by_frequency(data.seen), seed),
-        kept_labels=kept,
-    )
+    data = data._replace(train=train, dev=dev, kept_labels=kept)
+    if data.soft or start.recipe.stopping.epochs == 0:
+        return data
+    soft = rehearsal.rehearsal_labels(parent, {*kept}, by_frequency(data.seen), seed)
+    return data._replace(train=rehearsal.repeated(train), soft=soft, is_rehearsed=True)

@@ -6,11 +6,14 @@ from typing import Any
 
 import torch
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from lettertag.runtime.config import ModelConfig
+from lettertag.runtime.decoding.decoder import Network
 from lettertag.runtime.folder import check_target
 from lettertag.runtime.tagger import Tagger, load
 from lettertag.runtime.words.table import respeller
+from lettertag.scoring import Scores
 from lettertag.staging import staged
 from lettertag.text.languages import languages_of
 from lettertag.training.checkpoint import Checkpoint
@@ -22,6 +25,7 @@ from lettertag.training.devices import isolated_torch
 from lettertag.training.encoder_choice import is_custom
 from lettertag.training.export.graphs import check_encoder
 from lettertag.training.export.saving import Trained, export_model
+from lettertag.training.finetune import rehearsal
 from lettertag.training.finetune.transfer import take_weights
 from lettertag.training.lexicon import LexiconScores, checksum_of
 from lettertag.training.loop import Loop
@@ -51,7 +55,8 @@ class Run:
         start = plan.start
         self._data = data = prepare_data(plan.split, start, teaching, plan.seed, plan.progress)
         n_words = count_words(plan.split.train) + (len(data.soft.scores) if data.soft else 0)
-        self._recipe = recipe = start.recipe.sized_for(n_words, is_pretrained=start.takes_network)
+        recipe = start.recipe.with_defaults(rehearsal.SETTINGS if data.is_rehearsed else {})
+        self._recipe = recipe = recipe.sized_for(n_words, is_pretrained=start.takes_network)
         settings = recipe.optimisation
         if settings.batching == "similar" and int(settings.batch_size) < _SHARED_BATCH:
             plan = plan._replace(threads=1)
@@ -113,12 +118,7 @@ class Run:
                 storable=chain(listed, vocabulary.storable_words),
                 typical=chain(examples.words, vocabulary.storable_words),
             )
-        tuned, scores = self._scorer.tune(
-            config,
-            exported.network(),
-            context=recipe.saving.context,
-            calibrate=plan.split.dev is not plan.split.train,
-        )
+        tuned, scores = self._tune(config, exported.network())
         record = make_record(plan, data, network, self._teachers, scores)
         n_extra = record["extra_vectors"] = vocabulary.n_extra
         fewest = record["fewest_occurrences"] = plan.start.fewest_occurrences
@@ -133,6 +133,21 @@ class Run:
         describe_result(plan, tuned, record, scores)
         return Trained(
             tuned, recipe.architecture, exported, listed, record, plan.split.record, plan.rules
+        )
+
+    def _tune(self, config: ModelConfig, network: Network) -> tuple[ModelConfig, Scores]:
+        split, parent, context = (
+            self._plan.split,
+            self._plan.start.parent,
+            self._recipe.saving.context,
+        )
+        if parent and self._data.kept_labels and count_words(split.dev) < _FEW_DEV_WORDS:
+            # A few spans of the new labels must not decide for the kept ones.
+            weight = parent.config.context_weight if context else 0.0
+            config = replace(config, context_weight=weight, calibration=parent.config.calibration)
+            return config, self._scorer.score(config, network)
+        return self._scorer.tune(
+            config, network, context=context, calibrate=split.dev is not split.train
         )
 
     def _choose_inputs(self) -> tuple[ModelConfig, Vocabulary]:
@@ -191,7 +206,11 @@ class Run:
 
     @property
     def _keeps_last(self) -> bool:
-        """A few held-out sentences would choose by chance, and a falling rate ends at its best."""
+        """A few held-out sentences would choose by chance, and a falling rate ends at its best.
+
+        Nor can dev data choose for the kept labels, which it does not score.
+        """
         is_held_out = self._plan.split.record is not None
         is_few = is_held_out and count_words(self._data.dev) < _FEW_DEV_WORDS
-        return is_few and self._recipe.optimisation.schedule == "linear"
+        is_falling = self._recipe.optimisation.schedule == "linear"
+        return is_falling and (is_few or self._data.is_rehearsed)

@@ -124,7 +124,7 @@ class Decoder:
     def marginals(self, word_lists: Sequence[Sequence[str]]) -> Array:
         """Each state's probability at each word, for at most a block of short sentences."""
         sentences = Sentences.of(word_lists)
-        return self._chain.posterior(self._score(sentences), sentences.bounds).marginals
+        return self._chain.posterior(self.score(sentences), sentences.bounds).marginals
 
     def marginals_by_block(self, sentences: Sentences) -> Iterator[Array]:
         """The same for any sentences, a block of their words at a time."""
@@ -135,10 +135,10 @@ class Decoder:
         runs = batching.runs(sentences.bounds, self.block_words)
         for first, stop in runs:
             block = sentences.part(first, stop) if len(runs) > 1 else sentences
-            found = self._chain.posterior(self._score(block), block.bounds).marginals
+            found = self._chain.posterior(self.score(block), block.bounds).marginals
             yield found if kept is None else found[kept[slice(*sentences.bounds[[first, stop]])]]
 
-    def _score(self, sentences: Sentences) -> Array:
+    def score(self, sentences: Sentences) -> Array:
         distinct, ids, bounds = sentences
         scores = self._network.score(self._network.encode_words(distinct), ids, bounds)
         if self._network.add_evidence:
@@ -162,7 +162,7 @@ class Decoder:
 
         def plainly(run: _Run) -> tuple[Array, Array]:
             block = sentences.part(*run) if len(runs) > 1 else sentences
-            scores = self._score(block)
+            scores = self.score(block)
             if claimed:
                 taken = np.flatnonzero(claimed[run] >= 0)
                 scores[taken] = -np.inf

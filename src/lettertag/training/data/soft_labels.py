@@ -12,6 +12,14 @@ _IMPOSSIBLE = -30.0
 _STAND_INS = {"B": "BI", "S": "SBI", "I": "I", "E": "EI", "O": ""}
 
 
+class Anchors(NamedTuple):
+    """A network's own scores for some states, which training is to leave as they are."""
+
+    states: list[str]
+    scores: Array
+    """Shape (n_words, n_states)."""
+
+
 class SoftLabels(NamedTuple):
     sentences: list[list[str]]
     """None is empty."""
@@ -22,6 +30,7 @@ class SoftLabels(NamedTuple):
     """The model's name."""
     stand_alone: bool = False
     """The tags of the training data are that model's too, and no person's."""
+    anchors: Anchors | None = None
 
     def fingerprint(self) -> str:
         return xxhash.xxh3_64_hexdigest(self.scores.tobytes())

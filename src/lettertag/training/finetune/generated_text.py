@@ -16,6 +16,8 @@ from lettertag.runtime.words.vectors import UNKNOWN_ROW, WordVectors
 from lettertag.training.vectors.vocabulary import in_turn, public_words
 
 _VOCABULARY, _LENGTH = 30_000, 20
+_NAME_BONUS = 1.0
+"""Added to a capitalised word's log-odds, since it is on names that answers drift."""
 _SURE_RANK = 100
 """Words up to about this rank are in every batch, and so among the choices in training."""
 
@@ -46,6 +48,7 @@ def generate_sentences(
     words = words[:_VOCABULARY]
     in_batch = np.minimum(1, _SURE_RANK / np.arange(1, len(words) + 1))
     chosen = rng.choice(len(words), (n_words // _LENGTH, _LENGTH), p=in_batch / in_batch.sum())
+    is_capitalised = np.array([word[:1].isupper() for word in words])
     weights = safetensors.torch.load(model.files[files.WEIGHTS])
     if any(name.startswith("language_model.") for name in weights):
         encoded = torch.from_numpy(model.network(int8=False).encode_words(words))
@@ -60,5 +63,6 @@ def generate_sentences(
             choices = np.flatnonzero(rng.random(len(words)) < in_batch)
             states = lstm(encoded[chosen[:, :step]], torch.full((len(chosen),), step))
             scores = language_model.next_scores(states[:, -1, :width], encoded[choices]).numpy()
+            scores += _NAME_BONUS * is_capitalised[choices]
             chosen[:, step] = choices[(scores + rng.gumbel(size=scores.shape)).argmax(axis=1)]
     return [[words[number] for number in sentence] for sentence in chosen.tolist()]

@@ -4,14 +4,23 @@ import numpy as np
 import torch
 
 from lettertag.runtime.batching import grouped
-from lettertag.runtime.decoding.decoder import Decoder
+from lettertag.runtime.decoding.decoder import Decoder, Sentences
 from lettertag.runtime.model import Model
 from lettertag.text.document import Document
-from lettertag.training.data.soft_labels import SoftLabels
+from lettertag.text.schemes import OUTSIDE
+from lettertag.training.data.soft_labels import Anchors, SoftLabels
+from lettertag.training.data.split import count_words
 from lettertag.training.devices import isolated_torch
 from lettertag.training.finetune.generated_text import candidate_words, generate_sentences
 
-_REHEARSED_WORDS = 20_000
+SETTINGS = {"most_epochs": 6, "learning_rate": 3e-3}
+_REHEARSED_WORDS = 50_000
+_LEAST_NEW_SHARE = 0.3
+
+
+def repeated(documents: list[Document]) -> list[Document]:
+    """Often enough that the rehearsal does not drown them."""
+    return documents * max(int(_LEAST_NEW_SHARE * _REHEARSED_WORDS) // count_words(documents), 1)
 
 
 def labels_in(documents: list[Document], has_spans: bool) -> set[str]:
@@ -20,12 +29,21 @@ def labels_in(documents: list[Document], has_spans: bool) -> set[str]:
     return {tag for document in documents for s in document.sentences for tag in s.tags}
 
 
-def rehearsal_labels(base: Model, new_words: list[str], seed: int) -> SoftLabels:
-    """A model holds none of its training text, so it labels text of its own making."""
+def rehearsal_labels(base: Model, kept: set[str], new_words: list[str], seed: int) -> SoftLabels:
+    """A model holds none of its training text, so it labels text of its own making.
+
+    Its probabilities say little where it is sure, so its scores for the kept labels are held too.
+    """
     words, rng = candidate_words(base, new_words), np.random.default_rng(seed)
     with isolated_torch(1, seed, torch.device("cpu")):
         sentences = generate_sentences(base, words, _REHEARSED_WORDS, rng)
     decoder = Decoder(base.config, base.network(int8=False))
-    parts = map(decoder.marginals, grouped(sentences, len, decoder.block_words))
-    scores = np.log(np.vstack(list(parts)).clip(min=1e-12))
-    return SoftLabels(sentences, base.config.states, scores, "the model it started from")
+    blocks = list(grouped(sentences, len, decoder.block_words))
+    scores = np.log(np.vstack(list(map(decoder.marginals, blocks))).clip(min=1e-12))
+    states, anchors = base.config.states, None
+    if base.config.has_spans:
+        own = [state for state in states if state == OUTSIDE or state[2:] in kept]
+        columns = list(map(states.index, own))
+        given = (decoder.score(Sentences.of(block))[:, columns] for block in blocks)
+        anchors = Anchors(own, np.vstack(list(given)))
+    return SoftLabels(sentences, states, scores, "the model it started from", anchors=anchors)
