@@ -25,7 +25,12 @@ _FIRST_SENTENCES, _SUGGESTED, _SUGGEST_EPOCHS = 150, 100, 12
 
 @cache
 def sentences_of(corpus: Path, split: str) -> Pairs:
-    return [(s.words, s.tags) for d in entries.read_split(corpus, split) for s in d.sentences]
+    """The draft of Universal NER's training set has two labels that its release dropped."""
+    return [
+        (s.words, ["O" if tag[2:] in ("OTH", "O") else tag for tag in s.tags])
+        for document in entries.read_split(corpus, split)
+        for s in document.sentences
+    ]
 
 
 def shuffled(pairs: Pairs, seed: int) -> Pairs:

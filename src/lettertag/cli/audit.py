@@ -119,7 +119,9 @@ def run(
     else:
         for suspect in suspects:
             terminal.say_json(suspect.to_dict()) if as_json else _show(suspect)
-    if not quiet:
+    if not quiet and not found:
+        terminal.tell("The models agree with every label.")
+    elif not quiet:
         part = f" These are the first {len(suspects):,}." * (len(suspects) < len(found))
         terminal.tell(
             f"The models disagree with the labels in {len(found):,} places.{part} "
