@@ -8,6 +8,7 @@ import pytest
 
 import lettertag
 from lettertag import Document, LettertagError
+from lettertag.analysis.suggestion.doubt import PoolDoubt
 from lettertag.analysis.suggestion.shortlist import Candidate, Shortlist
 
 SURE = ["the boat was late .", "it was the end of the day .", "we are not there yet ."]
@@ -29,7 +30,20 @@ def test_doubtful_texts_come_first_with_their_predictions(tagger):
     assert [d.spans for d in chosen] == [tagger.tag(d.text).spans for d in chosen]
 
 
-def test_the_first_has_the_most_doubt_for_its_length(tagger, example):
+def test_a_doubtful_word_that_the_pool_repeats_goes_first(tagger):
+    pair = ["we asked zorblat about it", "we asked quixley about it"]
+    for text in pair:
+        others = [
+            f"{sure} and so {text.split()[2]} was there too {more}"
+            for sure in SURE
+            for more in SURE
+        ]
+        chosen = texts_of(lettertag.suggest(pair + others, tagger, 1))
+        assert text.split()[2] in chosen[0]
+
+
+def test_the_first_has_the_most_doubt_for_its_length(tagger, example, monkeypatch):
+    monkeypatch.setattr(PoolDoubt, "worth", lambda *_: 1)
     sentences = [s.words for document in lettertag.read(example) for s in document.sentences]
 
     def worth(words):
@@ -71,11 +85,10 @@ def test_the_choice_is_the_greedy_one():
         shortlist.add(bytes([number]), lambda: Candidate(Document(str(number)), gains))  # noqa: B023
     uses, expected = np.zeros(40), []
     for _ in range(20):
-        expected.append(
-            max(left, key=lambda x: sum(g * 0.3 ** uses[w] for w, g in left[x].items()))
-        )
+        worths = np.where(uses, 0.3**uses, np.arange(40) + 1)
+        expected.append(max(left, key=lambda x: sum(g * worths[w] for w, g in left[x].items())))
         uses[list(left.pop(expected[-1]))] += 1
-    assert texts_of(shortlist.best(20)) == expected
+    assert texts_of(shortlist.best(20, lambda word: word + 1)) == expected
 
 
 def test_memory_does_not_grow_with_the_pool():

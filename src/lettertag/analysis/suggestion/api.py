@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from lettertag.analysis.suggestion.doubt import Doubts, key_of
+from lettertag.analysis.suggestion.doubt import Doubts, PoolDoubt, key_of
 from lettertag.analysis.suggestion.shortlist import Shortlist
 from lettertag.errors import LettertagError
 from lettertag.formats import ReadOptions
@@ -83,12 +83,13 @@ def suggest(
     if sentences:
         texts = (part for whole in texts for part in _sentences_of(whole, tagger))
     groups = batching.grouped(texts, estimate_words, tagger.decoder.block_words)
-    shortlist = Shortlist(n)
+    shortlist, in_pool = Shortlist(n), PoolDoubt()
     for doubts in batching.ordered_map(partial(Doubts, tagger), groups, tagger.options.threads):
+        in_pool.add(doubts)
         for number, gain in enumerate(doubts.most_gains):
             if gain > shortlist.bar and (key := key_of(doubts.documents[number])) not in done:
                 shortlist.add(key, partial(doubts.candidate, number))
-    chosen = shortlist.best(n)
+    chosen = shortlist.best(n, in_pool.worth)
     if len(chosen) < n:
         hint = "" if sentences else " --sentences chooses among their sentences."
         log.warning("The pool has only %d different texts to choose from.%s", len(chosen), hint)

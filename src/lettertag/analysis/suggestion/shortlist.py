@@ -1,7 +1,8 @@
 """The most useful of any number of texts, in memory that depends only on how many are wanted.
 
 A text's gain is the doubt of its words, over the cost of labelling it. A word counts for less each
-time a chosen text has it, which makes the greedy choice a varied one.
+time a chosen text has it, which makes the greedy choice a varied one. The first time, it counts
+for more if it is doubtful all over the pool, or the choice would be one of oddities.
 """
 
 from collections import defaultdict
@@ -15,6 +16,11 @@ from lettertag.text.document import Document
 _REPEAT = 0.3
 """What is left of a word's worth once a text with it is chosen."""
 _SPARE, _FEWEST_KEPT = 4, 500
+Worth = Callable[[str], float]
+
+
+def _as_any_other(_: str) -> float:
+    return 1.0
 
 
 class Candidate(NamedTuple):
@@ -40,10 +46,10 @@ class Shortlist:
             self._candidates = {key: self._candidates[key] for key, _ in kept}
             self.bar = kept[-1][1]
 
-    def best(self, n: int) -> list[Document]:
-        return [self._candidates[key].document for key, _ in self._choose(n)]
+    def best(self, n: int, first_worth: Worth = _as_any_other) -> list[Document]:
+        return [self._candidates[key].document for key, _ in self._choose(n, first_worth)]
 
-    def _choose(self, n: int) -> list[tuple[bytes, float]]:
+    def _choose(self, n: int, first_worth: Worth = _as_any_other) -> list[tuple[bytes, float]]:
         """In the order of choice, each with what it adds to those before it."""
         keys, candidates = list(self._candidates), list(self._candidates.values())
         holders: defaultdict[str, dict[int, float]] = defaultdict(dict)
@@ -51,13 +57,15 @@ class Shortlist:
             for word, gain in gains.items():
                 holders[word][number] = gain
         shares = {w: (np.array([*own]), np.array([*own.values()])) for w, own in holders.items()}
-        totals, chosen = np.array([sum(gains.values()) for _, gains in candidates]), []
+        worths = {word: first_worth(word) for word in holders}
+        totals = np.array([sum(g * worths[w] for w, g in gains.items()) for _, gains in candidates])
+        chosen = []
         for _ in range(min(n, len(keys))):
             best = int(totals.argmax())
             chosen.append((keys[best], max(totals.item(best), 0)))
             totals[best] = -np.inf
             for word in candidates[best].gains:
                 numbers, share = shares[word]
-                totals[numbers] -= (1 - _REPEAT) * share
+                totals[numbers] -= (worths.pop(word, 1) - _REPEAT) * share
                 share *= _REPEAT
         return chosen
