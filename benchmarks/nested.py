@@ -1,17 +1,19 @@
-"""A model of nested spans beside a flat one that is trained alike. See docs/figures.md.
+"""A model of nested spans beside a flat one that is trained alike. See docs/nested.md.
 
-Runs that are done are reused, so the command can be stopped and started again.
+Runs that are done are reused, so the command can be stopped and started again. Give other
+settings another folder of `--runs`.
 """
 
 import argparse
 import json
+import random
 import statistics
 import tarfile
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import product
+from itertools import accumulate, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,7 +30,6 @@ class Data(NamedTuple):
     train: list[Document]
     dev: list[Document] | None
     test: list[Document]
-    epochs: int
     lang: str | None = None
 
 
@@ -37,7 +38,7 @@ def germeval(corpora: Path) -> Data:
         list(lettertag.read(corpora / f"germeval2014-full/{split}.iob2.gz", tag_column="2,3"))
         for split in ("train", "dev", "test")
     )
-    return Data(train[:8000], dev[:1100], test, 8, "de")
+    return Data(train, dev, test, "de")
 
 
 def litbank(corpora: Path) -> Data:
@@ -50,21 +51,28 @@ def litbank(corpora: Path) -> Data:
             [document for book in part for document in lettertag.read(book, tag_column="2-")]
             for part in (books[:80], books[80:90], books[90:])
         )
-    return Data(train, dev, test, 8)
+    return Data(train, dev, test)
 
 
 def genia(corpora: Path) -> Data:
     """Its training set is not to be had, so it is trained on the dev set."""
     folder = corpora / "genia-nested-yan"
     train, test = (list(lettertag.read(folder / f"{name}.jsonl.gz")) for name in ("dev", "test"))
-    return Data(train, None, test, 20)
+    return Data(train, None, test)
 
 
 CORPORA = {"GENIA": genia, "LitBank": litbank, "GermEval": germeval}
 
 
-def measure(data: Data, kind: str, seed: int, folder: Path) -> dict[str, Any]:
-    started, settings = time.process_time(), KINDS[kind] | {"epochs": data.epochs}
+def sample(documents: list[Document], n_words: int) -> list[Document]:
+    """The same for every run."""
+    shuffled = random.Random(0).sample(documents, len(documents))
+    totals = accumulate(sum(len(s.words) for s in d.sentences) for d in shuffled)
+    return [d for d, total in zip(shuffled, totals, strict=True) if total <= n_words]
+
+
+def measure(data: Data, settings: dict[str, Any], seed: int, folder: Path) -> dict[str, Any]:
+    started = time.process_time()
     options = {"lang": data.lang, "seed": seed, "threads": 1, "resume": True, "overwrite": True}
     tagger = lettertag.train(data.train, data.dev, output=folder, settings=settings, **options)
     seconds = time.process_time() - started
@@ -118,19 +126,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--words", type=int, default=55_000, help="of each training set")
+    parser.add_argument("--epochs", type=int, default=12, help="0 leaves them to the recipe")
+    parser.add_argument("--only", nargs="+", choices=CORPORA, default=list(CORPORA))
     parser.add_argument("--runs", type=Path, default=Path("runs/nested"))
     options = parser.parse_args()
     options.runs.mkdir(parents=True, exist_ok=True)
-    for seed, name, kind in product(range(options.seeds), CORPORA, reversed(KINDS)):
+    for seed, name, kind in product(range(options.seeds), options.only, reversed(KINDS)):
         folder = options.runs / f"{name}-{kind}-{seed}"
         if not (record := folder.with_suffix(".json")).exists():
-            result = measure(CORPORA[name](options.corpora), kind, seed, folder)
-            record.write_text(json.dumps(result))
+            data = CORPORA[name](options.corpora)
+            data = data._replace(train=sample(data.train, options.words))
+            settings = KINDS[kind] | {"epochs": options.epochs or "auto"}
+            record.write_text(json.dumps(measure(data, settings, seed, folder)))
     scores = [f"{spans}, {kind}" for spans in ("All spans", "Outermost") for kind in KINDS]
     measuring.print_machine()
     measuring.print_table(
         ["Corpus", "Layers", *scores, "Nested spans", "Speed, cold", "Speed, warm"],
-        [row_of(name, options.runs, options.seeds, options.corpora) for name in CORPORA],
+        [row_of(name, options.runs, options.seeds, options.corpora) for name in options.only],
     )
 
 
