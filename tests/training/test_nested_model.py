@@ -130,6 +130,23 @@ def test_going_on_with_flat_data_keeps_the_inner_layer(tagger, tmp_path):
     assert later.model.training["dev"]["precision"] == 1
 
 
+def test_a_flat_model_goes_on_to_learn_the_inner_layer(train_small, tmp_path):
+    flat = train_small(tmp_path / "flat", list(corpus(60, nested=False)))
+    options = {"from_model": flat.model.folder, "threads": 1, "quiet": True}
+    settings = {"epochs": 8, "learning_rate": 0.03}
+    later = lettertag.train(list(corpus(150)), output=tmp_path / "m", settings=settings, **options)
+    assert labelled(later.tag(TEXT).all_spans) == SPANS
+
+
+def test_a_student_learns_the_inner_layer_that_its_teacher_lacks(encoder, tmp_path):
+    settings = {"epochs": 8, "learning_rate": 0.03, "hidden_width": 16, "projection_width": 16}
+    options = {"teacher": encoder, "teacher_epochs": 1, "recipe": "fast", "vectors": "none"}
+    distilled = lettertag.distill(
+        list(corpus(150)), output=tmp_path / "m", settings=settings, threads=1, **options
+    )
+    assert labelled(distilled.tagger.tag(TEXT).all_spans) == SPANS
+
+
 def test_a_layer_has_its_own_spans_and_those_above_that_hold_none():
     chunks = [(0, 1, "A"), (2, 8, "A"), (2, 4, "B"), (3, 4, "C"), (6, 7, "C"), (6, 7, "B")]
     assert layers_of(chunks, Nesting(4, [("B", "C")])) == [
