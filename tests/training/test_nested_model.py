@@ -185,10 +185,11 @@ def test_a_swapped_mention_brings_its_nested_spans():
 def test_a_flat_file_says_nothing_of_the_inner_layers():
     files = {"nested": corpus(40, file="a"), "flat": corpus(40, nested=False, file="b")}
     small = corpus(2, nested=False, file="c")  # It may lack nested spans by chance.
-    documents = with_open_insides([*files["nested"], *files["flat"], *small])
+    bare = document("nobody left", file="b")
+    documents = with_open_insides([*files["nested"], *files["flat"], bare, *small])
     examples = Examples(documents, resolve("fast"), nesting=Nesting(2))
     are_skipped = [NO_TARGET in sentence[:, TARGET + 1] for sentence in examples.sentences]
-    assert are_skipped == [False] * 40 + [True] * 40 + [False] * 2
+    assert are_skipped == [False] * 40 + [True] * 41 + [False] * 2
 
 
 def test_where_spans_were_missed_a_span_may_hold_one():

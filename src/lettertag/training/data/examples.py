@@ -21,7 +21,7 @@ from lettertag.text.sentence import Sentence
 from lettertag.text.sentences import STOPS
 from lettertag.training.data.gaps import Gaps, gaps_in, informative_sentences
 from lettertag.training.data.listed_spans import Entries, ListedSpans, words_of
-from lettertag.training.data.nesting import layers_of
+from lettertag.training.data.nesting import are_flat, layers_of
 from lettertag.training.data.soft_labels import SoftLabels
 from lettertag.training.data.states import bioes_states
 from lettertag.training.data.target_table import TargetTable
@@ -119,7 +119,8 @@ class Examples:
         self._run_ons: list[int] = []
         """The sentences that have no stop to divide them from the next of their document."""
         self._mentions: defaultdict[str, list[tuple[int, int, int]]] = defaultdict(list)
-        for document, own in zip(documents, by_document, strict=True):
+        flat = are_flat(documents) if nesting else [True] * len(documents)
+        for document, own, is_flat in zip(documents, by_document, flat, strict=True):
             inside = {
                 id(document.sentences[number]): found
                 for number, found in (insides(document).by_sentence if nesting else {}).items()
@@ -132,6 +133,8 @@ class Examples:
                     targets = self._columns(
                         sentence, piece, gaps.within(piece), inside.get(id(sentence)), as_bioes
                     )
+                    if is_flat:  # Or its sentences with no span would teach the inner layers O.
+                        targets[1:] = [[NO_TARGET] * len(column) for column in targets[1:]]
                     words = list(map(word_ids, spellings[piece]))
                     self.sentences.append(np.array([words, *targets]).T)
                 if as_bioes and sentence is not own[-1] and not _has_stop(sentence):

@@ -74,9 +74,9 @@ def choose_nesting(
     if n_layers < len(sizes) and wanted == "auto":
         remedy = f"--set layers={min(len(sizes), MOST_LAYERS)} learns them"
         log.warning(
-            "%d spans lie %s others and are not learned, %s.",
-            from_here_in[n_layers],
+            "Spans that lie %s others: %d. They are not learned, %s.",
             "within" if n_layers == 1 else f"within {n_layers} or more",
+            from_here_in[n_layers],
             f"being so few; {remedy}" if is_able else "since this recipe has one layer",
         )
     if n_layers == 1:
@@ -84,8 +84,8 @@ def choose_nesting(
     return Nesting(n_layers, _same_ends(documents, parent.same_ends if parent else []))
 
 
-def with_open_insides(documents: list[Document]) -> list[Document]:
-    """A file that was labelled in one layer says nothing of what its spans hold."""
+def are_flat(documents: list[Document]) -> list[bool]:
+    """For each, whether its file was labelled in one layer, and so says nothing of the others."""
     files: defaultdict[str | None, list[Document]] = defaultdict(list)
     for document in documents:
         files[document.file].append(document)
@@ -99,10 +99,15 @@ def with_open_insides(documents: list[Document]) -> list[Document]:
         for file, (outer, nested) in counts.items()
         if not nested and outer * n_nested >= _TELLING_NUMBER * n_outer
     }
+    return [d.file in flat and not (d.annotation and d.annotation.n_layers > 1) for d in documents]
 
-    def opened(document: Document) -> Document:
+
+def with_open_insides(documents: list[Document]) -> list[Document]:
+    """What the spans of a flat file hold is unknown, and so is not scored."""
+
+    def opened(document: Document, is_flat: bool) -> Document:
         old = document.annotation
-        if old is None or old.n_layers > 1 or not document.spans:
+        if old is None or not is_flat or not document.spans:
             return document
         unknown = sorted([*document.unknown, *((s.start, s.end) for s in document.spans)])
         new = (
@@ -112,7 +117,7 @@ def with_open_insides(documents: list[Document]) -> list[Document]:
         )
         return document.with_annotation(replace(new, unknown=unknown))
 
-    return [opened(document) if document.file in flat else document for document in documents]
+    return list(map(opened, documents, are_flat(documents)))
 
 
 def layers_of(chunks: list[Chunk], nesting: Nesting) -> list[list[Chunk]]:
