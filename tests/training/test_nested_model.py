@@ -15,6 +15,7 @@ from lettertag.runtime.config import Nesting
 from lettertag.text import schemes
 from lettertag.training.data.examples import NO_TARGET, TARGET, Examples
 from lettertag.training.data.nesting import choose_nesting, layers_of, with_open_insides
+from lettertag.training.finetune import rehearsal
 from lettertag.training.recipe import resolve
 
 TEXT = "Ada left the Bank of Oslo today"
@@ -128,6 +129,20 @@ def test_going_on_with_flat_data_keeps_the_inner_layer(tagger, tmp_path):
     later = lettertag.train(data, output=tmp_path / "m", settings=settings, **options)
     assert labelled(later.tag(TEXT).all_spans) == SPANS
     assert later.model.training["dev"]["precision"] == 1
+    assert later.config.nesting == tagger.config.nesting
+
+
+def test_a_new_nested_label_leaves_the_old_ones_their_inner_layer(tagger, tmp_path, monkeypatch):
+    monkeypatch.setattr(rehearsal, "_REHEARSED_WORDS", 2000)
+    data = [
+        document(f"{d.text} at noon", ("at noon", "TIME"), ("noon", "TIME")) for d in corpus(60)
+    ]
+    options = {"from_model": tagger.model.folder, "threads": 1, "quiet": True}
+    later = lettertag.train(
+        data, output=tmp_path / "m", settings={"learning_rate": 0.03}, **options
+    )
+    added = [("at noon", "TIME"), ("noon", "TIME")]
+    assert labelled(later.tag(f"{TEXT} at noon").all_spans) == SPANS + added
 
 
 def test_a_flat_model_goes_on_to_learn_the_inner_layer(train_small, tmp_path):

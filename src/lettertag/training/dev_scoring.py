@@ -7,6 +7,7 @@ from lettertag.runtime.decoding.decoder import Network
 from lettertag.runtime.tagger import Tagger
 from lettertag.scoring import Metric, Scores, evaluate
 from lettertag.scoring.calibration import fit_calibration
+from lettertag.scoring.metrics import Counts
 from lettertag.scoring.partial import PartialScores
 from lettertag.text.conventions import Conventions
 from lettertag.text.document import Document
@@ -45,7 +46,7 @@ class DevScorer:
             return config, scores
         if calibrate:
             config = replace(config, calibration=fit_calibration(scores, SUREST))
-        if calibrate and config.nesting:
+        if calibrate and config.nesting and scores.per_layer.get("nested", Counts()).gold:
             inner = replace(
                 config.nesting, calibration=fit_calibration(scores, SUREST, nested=True)
             )

@@ -23,6 +23,7 @@ from lettertag.runtime.tables import Vectors
 from lettertag.runtime.words.table import WordInputs
 from lettertag.runtime.words.vectors import UNKNOWN_ROW
 from lettertag.training.data.examples import NO_TARGET, TARGET, WORD, Examples
+from lettertag.training.data.soft_labels import score_columns
 from lettertag.training.encoder_choice import build_encoder
 from lettertag.training.lexicon import LexiconScores
 from lettertag.training.recipe import Recipe
@@ -40,9 +41,10 @@ class InnerTargets(NamedTuple):
 
 
 class Anchored(NamedTuple):
-    """The tokens whose scores are to stay as they were, and those scores."""
+    """The tokens and columns whose scores are to stay as they were, and those scores."""
 
     tokens: Array
+    columns: Array
     scores: Array
 
 
@@ -104,8 +106,6 @@ class TrainableNetwork(nn.Module):
         self.crf = Crf(examples.legal, is_linear=has_many_labels and not examples.legal.all())
         self._initialise()
         self.lexicon = lexicon
-        anchored = examples.anchors.states if examples.anchors else []
-        self._anchored_states = list(map(config.states.index, anchored))
 
         spellings = self.inputs.respell(examples.spellings + SENTENCE_EDGES)
         self._chars = self.inputs.alphabet.spell(spellings)
@@ -171,7 +171,10 @@ class TrainableNetwork(nn.Module):
             return None
         tokens = np.flatnonzero(self._examples.targets.is_taught(targets))
         rows = targets[tokens] - len(self.config.states)
-        return Anchored(tokens, anchors.scores[rows]) if len(tokens) else None
+        # The parent may have had fewer layers, or more.
+        columns = score_columns(self.config, anchors.states)[: anchors.scores.shape[1]]
+        scores = anchors.scores[rows, : len(columns)]
+        return Anchored(tokens, columns, scores) if len(tokens) else None
 
     def _inner_targets(self, targets: Array, lengths: Array) -> InnerTargets | None:
         is_known = np.minimum.reduceat(targets[:, 1], bounds_of(lengths)[:-1]) != NO_TARGET
@@ -185,7 +188,7 @@ class TrainableNetwork(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         """The CRF's loss, summed over the batch, with the recipe's side tasks."""
         regularisation = self.recipe.regularisation
-        if self._anchored_states:
+        if self._examples.anchors:
             self._steady(batch)
         vectors = self.embeddings(
             self._tensor(batch.rows), sparse=self.recipe.optimisation.optimizer == "sgd"
@@ -209,9 +212,11 @@ class TrainableNetwork(nn.Module):
             own = take_rows(scores.view(-1, n_states), self._tensor(inner.rows))
             loss = (loss + self.crf(own, *inner[1:]) / (self.config.n_layers - 1)) / 2
         if anchored := batch.anchored:
-            now = take_rows(scores, self._tensor(anchored.tokens))[:, self._anchored_states]
+            now = take_rows(scores, self._tensor(anchored.tokens))[
+                :, self._tensor(anchored.columns)
+            ]
             drift = now.float() - self._tensor(anchored.scores)
-            loss = loss + drift.square().mean(dim=1).sum()
+            loss = loss + drift.square().mean(dim=2).sum()
         if self.language_model is not None and longest > 1:
             pairs = np.flatnonzero(np.arange(longest) < batch.lengths[:, None] - 1)
             side = self.language_model(states, encoded, *map(self._tensor, (grid.ravel(), pairs)))

@@ -119,6 +119,10 @@ class Run:
                 typical=chain(examples.words, vocabulary.storable_words),
             )
         tuned, scores = self._tune(config, exported.network())
+        inherited = plan.start.parent and plan.start.parent.config.nesting
+        if inherited and (nesting := tuned.nesting) and nesting is config.nesting:
+            # The dev data had nothing to say of the nested spans' scores.
+            tuned = replace(tuned, nesting=replace(nesting, calibration=inherited.calibration))
         record = make_record(plan, data, network, self._teachers, scores)
         n_extra = record["extra_vectors"] = vocabulary.n_extra
         fewest = record["fewest_occurrences"] = plan.start.fewest_occurrences

@@ -6,6 +6,7 @@ import numpy as np
 import xxhash
 
 from lettertag.arrays import Array
+from lettertag.runtime.config import ModelConfig
 from lettertag.text.schemes import parse_tag, spell_tag
 
 _IMPOSSIBLE = -30.0
@@ -17,7 +18,13 @@ class Anchors(NamedTuple):
 
     states: list[str]
     scores: Array
-    """Shape (n_words, n_states)."""
+    """Shape (n_words, n_layers, n_states)."""
+
+
+def score_columns(config: ModelConfig, states: list[str]) -> Array:
+    """Where a word's row of scores has these. Shape (n_layers, n_states)."""
+    firsts = len(config.states) * np.arange(config.n_layers)
+    return np.add.outer(firsts, list(map(config.states.index, states)))
 
 
 class SoftLabels(NamedTuple):

@@ -8,7 +8,7 @@ from lettertag.runtime.decoding.decoder import Decoder, Sentences
 from lettertag.runtime.model import Model
 from lettertag.text.document import Document
 from lettertag.text.schemes import OUTSIDE
-from lettertag.training.data.soft_labels import Anchors, SoftLabels
+from lettertag.training.data.soft_labels import Anchors, SoftLabels, score_columns
 from lettertag.training.data.split import count_words
 from lettertag.training.devices import isolated_torch
 from lettertag.training.finetune.generated_text import candidate_words, generate_sentences
@@ -32,7 +32,8 @@ def labels_in(documents: list[Document], has_spans: bool) -> set[str]:
 def rehearsal_labels(base: Model, kept: set[str], new_words: list[str], seed: int) -> SoftLabels:
     """A model holds none of its training text, so it labels text of its own making.
 
-    Its probabilities say little where it is sure, so its scores for the kept labels are held too.
+    Its probabilities say little where it is sure, so its scores for the kept labels are held too,
+    in every layer.
     """
     words, rng = candidate_words(base, new_words), np.random.default_rng(seed)
     with isolated_torch(1, seed, torch.device("cpu")):
@@ -43,7 +44,7 @@ def rehearsal_labels(base: Model, kept: set[str], new_words: list[str], seed: in
     states, anchors = base.config.states, None
     if base.config.has_spans:
         own = [state for state in states if state == OUTSIDE or state[2:] in kept]
-        columns = list(map(states.index, own))
+        columns = score_columns(base.config, own)
         given = (decoder.score(Sentences.of(block))[:, columns] for block in blocks)
         anchors = Anchors(own, np.vstack(list(given)))
     return SoftLabels(sentences, states, scores, "the model it started from", anchors=anchors)
