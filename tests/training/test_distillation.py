@@ -30,8 +30,10 @@ def test_teacher_and_student_learn_and_a_rerun_skips_the_teacher(
 
     monkeypatch.delattr(teacher.Teacher, "fine_tune")
     (tuned,) = (tmp_path / "m.teacher").glob("teacher-*")
-    _, _, progress = cli(*command, "--teacher", tuned, "--overwrite", "--set", "epochs=1")
+    again = ["--overwrite", "--set", "epochs=1", "--lexicon", f"LOC={file('ports.txt', 'Oslo')}"]
+    _, _, progress = cli(*command, "--teacher", tuned, *again)
     assert "taken as it is" in progress
+    assert lettertag.load(tmp_path / "m", lexicon={"LOC": ["Visby"]}).model.rules.lexicon
     text = file("text.txt", "\n".join(document.text for document in lettertag.read(example)))
     alone = ["distill", "--text", text, "-o", tmp_path / "alone", "--device", device, *SMALL]
     assert "gives no tags" in cli(*alone, "--teacher", encoder)[2]
