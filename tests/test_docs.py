@@ -43,6 +43,8 @@ def checkout(tmp_path, monkeypatch):
         ("docs/rules.md", "#A-123 ORDER pattern"),
         ("docs/nested.md", "['Bank of Oslo'] ['Bank of Oslo', 'Oslo']"),
         ("docs/redaction.md", "Ask Charles Babbage."),
+        ("docs/lexicon.md", "text='Visby', label='LOC'"),
+        ("docs/improving.md", "Zorblat Quix"),
         ("docs/training.md", "1.0"),
         ("docs/integrations.md", "'London', 'GPE'"),
         ("docs/server.md", "London GPE"),
