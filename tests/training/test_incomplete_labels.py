@@ -146,3 +146,11 @@ def test_a_span_beside_an_unknown_word_stays_open_in_files(cli, file):
     assert "Illegal" not in cli("check", path)[1]
     converted = cli("convert", path, "--to", "conll", "--scheme", "BIOES")[1]
     assert converted.split()[1::2] == ["B-PER", "?", "?", "E-LOC", "O"]
+
+
+def test_a_teacher_needs_some_complete_sentences(file, tmp_path):
+    data = file("a.conll", conll(lambda: [*TAGS[:-1], "?"]))
+    with pytest.raises(LettertagError, match="needs complete sentences"):
+        lettertag.distill(
+            data, teacher=tmp_path, output=tmp_path / "m", vectors="none", device="cpu"
+        )

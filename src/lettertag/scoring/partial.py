@@ -25,7 +25,7 @@ class PartialScores(Scores):
     @property
     def score(self) -> float:
         """The geometric mean of precision and recall, weighted as in `metric`. The factor is the
-        same for every model, so this ranks them as complete labels would (Lee and Liu, 2003)."""
+        same for every model, so this ranks them as complete labels would."""
         share = 1 / (1 + self.metric.beta**2)
         return float(self.precision**share * self.recall ** (1 - share))
 

@@ -149,6 +149,12 @@ def distill(
         quiet=quiet,
     )
     tested = plan.split.dev if test is None else labelled_documents(test, "test")
+    for role, documents in ("training", plan.split.train), ("dev or test", tested):
+        if not any(document.labelled_sentences for document in documents):
+            raise LettertagError(
+                f"Every sentence of the {role} data has a word whose label is unknown, and a "
+                "teacher needs complete sentences. Use train, which does not."
+            )
     from lettertag.training.distillation.teaching import teach
     from lettertag.training.run import train_and_save
 
