@@ -43,6 +43,12 @@ def test_each_file_teaches_its_own_labels_and_is_scored_on_them(train_small, fil
     assert tagger.model.training["dev"]["f1"] == 1
 
 
+def test_each_set_of_labels_is_trained_as_long_as_it_would_be_alone(train_small, files, tmp_path):
+    settings = {"epochs": "auto", "training_words": 1250, "batch_size": 500, "table_words": 10}
+    tagger = train_small(tmp_path / "m", files, settings, dev=files, separate_labels=True)
+    assert len(tagger.model.training["history"]) == round(1250 / (len(TRUTH) * len(TAGS))) == 7
+
+
 def test_a_folder_is_one_set_of_labels(files, file, tmp_path):
     (tmp_path / "both").mkdir()
     for path in files:

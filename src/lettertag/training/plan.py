@@ -23,7 +23,7 @@ from lettertag.training.vectors.sources import (
 )
 
 _PARTIAL = {"most_epochs": 12}
-"""Fewer than usual, which leaves less time to learn by heart which spans were missed."""
+"""With more, the network starts to learn by heart which spans were missed."""
 
 
 class Plan(NamedTuple):

@@ -156,9 +156,14 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
         file = Path(self.architecture.encoder.rpartition(":")[0])
         return xxhash.xxh3_64_hexdigest(file.read_bytes()) if file.is_file() else None
 
-    def sized_for(self, n_words: int, *, is_pretrained: bool = False) -> "Recipe":
-        """Replace each `auto` size by one that suits this much training data."""
-        epochs = round(self.stopping.training_words / n_words)
+    def sized_for(
+        self, n_words: int, *, is_pretrained: bool = False, n_label_sets: int = 1
+    ) -> "Recipe":
+        """Replace each `auto` size by one that suits this much training data.
+
+        Each separate set of labels learns only from its own files, so each gets `training_words`.
+        """
+        epochs = round(self.stopping.training_words * n_label_sets / n_words)
         batch_words = min(max(n_words // 50, 100), 900)
         sizes = {
             "learning_rate": 2e-3 if is_pretrained else 5e-3,

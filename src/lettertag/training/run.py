@@ -18,6 +18,7 @@ from lettertag.staging import staged
 from lettertag.text.languages import languages_of
 from lettertag.training.checkpoint import Checkpoint
 from lettertag.training.data.examples import Examples
+from lettertag.training.data.files import count_label_sets
 from lettertag.training.data.listed_spans import split_entries
 from lettertag.training.data.split import count_words, fingerprint
 from lettertag.training.dev_scoring import DevScorer
@@ -56,7 +57,9 @@ class Run:
         self._data = data = prepare_data(plan.split, start, teaching, plan.seed, plan.progress)
         n_words = count_words(plan.split.train) + (len(data.soft.scores) if data.soft else 0)
         recipe = start.recipe.with_defaults(rehearsal.SETTINGS if data.is_rehearsed else {})
-        self._recipe = recipe = recipe.sized_for(n_words, is_pretrained=start.takes_network)
+        self._recipe = recipe = recipe.sized_for(
+            n_words, is_pretrained=start.takes_network, n_label_sets=count_label_sets(data.train)
+        )
         settings = recipe.optimisation
         if settings.batching == "similar" and int(settings.batch_size) < _SHARED_BATCH:
             plan = plan._replace(threads=1)

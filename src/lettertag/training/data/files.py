@@ -96,6 +96,10 @@ def sought_in(documents: list[Document]) -> frozenset[str] | None:
     return annotation.complete_for if (annotation := documents[0].annotation) else None
 
 
+def count_label_sets(documents: list[Document]) -> int:
+    return len({sought_in([document]) for document in documents})
+
+
 def complete_only_for(documents: list[Document], labels: frozenset[str]) -> list[Document]:
     """Those that were complete for fewer labels stay so."""
 
