@@ -33,7 +33,7 @@ from sources import documents_of, stored_labels
 
 MISSED = ("conll2003-en", "wnut17", "bc5cdr")
 BIOMEDICAL = ("bc5cdr", "bc2gm", "anatem", "linnaeus")
-NEW_TYPES = ("bc2gm", "anatem", "bc5cdr")
+NEW_TYPES = ("bc2gm", "bc5cdr", "linnaeus")
 OLD_TYPES = {
     "dev": ("uner-en-ewt", "en-news-globalvoices"),
     "test": ("uner-en-pud", "en-news-wikinews-detok"),

@@ -139,7 +139,10 @@ def test_a_new_nested_label_leaves_the_old_ones_their_inner_layer(tagger, tmp_pa
     ]
     options = {"from_model": tagger.model.folder, "threads": 1, "quiet": True}
     later = lettertag.train(
-        data, output=tmp_path / "m", settings={"learning_rate": 0.03}, **options
+        data,
+        output=tmp_path / "m",
+        settings={"learning_rate": 0.03, "batch_size": 100, "epochs": 12},
+        **options,
     )
     found = labelled(later.tag(f"{TEXT} at noon").all_spans)
     assert {*found} >= {*SPANS, ("at noon", "TIME"), ("noon", "TIME")}

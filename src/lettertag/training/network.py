@@ -30,6 +30,9 @@ from lettertag.training.recipe import Recipe
 from lettertag.training.vectors.embeddings import Embeddings
 from lettertag.training.vectors.learned import SENTENCE_EDGES
 
+_ANCHOR_WEIGHT, _NEW_LABEL_DISCOUNT = 0.5, 3.0
+"""In rehearsal: of the squared drift of the kept scores, and taken off the new labels' scores."""
+
 
 class InnerTargets(NamedTuple):
     """The sentences that teach each inner layer of nested spans, all laid end to end."""
@@ -176,6 +179,13 @@ class TrainableNetwork(nn.Module):
         scores = anchors.scores[rows, : len(columns)]
         return Anchored(tokens, columns, scores) if len(tokens) else None
 
+    def _discounted(self, scores: Tensor, anchored: Anchored) -> Tensor:
+        """The made-up text may hold spans of the new labels, so it counts little against them."""
+        discounts = np.zeros(scores.shape, np.float32)
+        columns = score_columns(self.config, self._examples.untaught_states)
+        discounts[np.ix_(anchored.tokens, columns.ravel())] = _NEW_LABEL_DISCOUNT
+        return scores - self._tensor(discounts)
+
     def _inner_targets(self, targets: Array, lengths: Array) -> InnerTargets | None:
         is_known = np.minimum.reduceat(targets[:, 1], bounds_of(lengths)[:-1]) != NO_TARGET
         if not is_known.any():
@@ -206,6 +216,8 @@ class TrainableNetwork(nn.Module):
         scores = take_rows(scores, self._tensor(np.flatnonzero(real)))
         if self.lexicon and batch.cues is not None:
             scores = scores + self.lexicon(self._tensor(batch.cues))
+        if batch.anchored:
+            scores = self._discounted(scores, batch.anchored)
         n_states = len(self.config.states)
         loss: Tensor = self.crf(scores[:, :n_states], batch.targets, bounds_of(batch.lengths))
         if inner := batch.inner:  # The inner layers together weigh as much as the outermost.
@@ -216,7 +228,7 @@ class TrainableNetwork(nn.Module):
                 :, self._tensor(anchored.columns)
             ]
             drift = now.float() - self._tensor(anchored.scores)
-            loss = loss + drift.square().mean(dim=2).sum()
+            loss = loss + _ANCHOR_WEIGHT * drift.square().mean(dim=2).sum()
         if self.language_model is not None and longest > 1:
             pairs = np.flatnonzero(np.arange(longest) < batch.lengths[:, None] - 1)
             side = self.language_model(states, encoded, *map(self._tensor, (grid.ravel(), pairs)))

@@ -56,7 +56,7 @@ class Run:
         start = plan.start
         self._data = data = prepare_data(plan.split, start, teaching, plan.seed, plan.progress)
         n_words = count_words(plan.split.train) + (len(data.soft.scores) if data.soft else 0)
-        recipe = start.recipe.with_defaults(rehearsal.SETTINGS if data.is_rehearsed else {})
+        recipe = rehearsal.adapted(start.recipe) if data.is_rehearsed else start.recipe
         self._recipe = recipe = recipe.sized_for(
             n_words, is_pretrained=start.takes_network, n_label_sets=count_label_sets(data.train)
         )

@@ -113,6 +113,7 @@ class Examples:
         word_ids = numbers.__getitem__
         taught = soft.scores_of(self.states) if soft else None
         self.targets = TargetTable(self.states, is_partial=is_partial, taught=taught)
+        self.untaught_states = [state for state in self.states if soft and state not in soft.tags]
         self.anchors = soft.anchors if soft else None
         self.listed = ListedSpans(entries, self.spellings, self.targets)
         self.sentences: list[Array] = []

@@ -24,7 +24,8 @@ class Anchors(NamedTuple):
 def score_columns(config: ModelConfig, states: list[str]) -> Array:
     """Where a word's row of scores has these. Shape (n_layers, n_states)."""
     firsts = len(config.states) * np.arange(config.n_layers)
-    return np.add.outer(firsts, list(map(config.states.index, states)))
+    columns: Array = firsts[:, None] + np.array(list(map(config.states.index, states)), int)
+    return columns
 
 
 class SoftLabels(NamedTuple):

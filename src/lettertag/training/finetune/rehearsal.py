@@ -12,10 +12,16 @@ from lettertag.training.data.soft_labels import Anchors, SoftLabels, score_colum
 from lettertag.training.data.split import count_words
 from lettertag.training.devices import isolated_torch
 from lettertag.training.finetune.generated_text import candidate_words, generate_sentences
+from lettertag.training.recipe import Recipe
 
-SETTINGS = {"most_epochs": 6, "learning_rate": 3e-3}
 _REHEARSED_WORDS = 50_000
 _LEAST_NEW_SHARE = 0.3
+
+
+def adapted(recipe: Recipe) -> Recipe:
+    """Few passes over the made-up text, in batches small enough to learn a rare label."""
+    sizes = {"batch_size": 500} if recipe.optimisation.batching == "similar" else {}
+    return recipe.with_defaults({"most_epochs": 6, "learning_rate": 3e-3} | sizes)
 
 
 def repeated(documents: list[Document]) -> list[Document]:
