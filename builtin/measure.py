@@ -2,9 +2,7 @@
 
 import argparse
 import json
-import random
 import sys
-import tempfile
 from pathlib import Path
 
 import mixing
@@ -108,26 +106,6 @@ def report_agreement(options: argparse.Namespace) -> None:
     print(f"Calibration error against the teacher: {calibration_error(ours):.3f}\n")
 
 
-def report_added_type(options: argparse.Namespace) -> None:
-    """Genes from 200 sentences of BC2GM, which show next to none of the old types."""
-    genes = options.corpora / "bc2gm"
-    sample = random.Random(0).sample(read_split(genes, "train"), 200)
-    news, taught, rows = read_split(options.corpora / "uner-en-pud", "test"), held_out(options), []
-    with tempfile.TemporaryDirectory() as folder:
-        wider = lettertag.train(
-            sample, output=Path(folder, "m"), from_model="en-ner", threads=1, quiet=True
-        )
-        test = read_split(genes, "test")
-        for name, tagger in ("`en-ner`", lettertag.load()), ("with GENE", wider):
-            agreement = lettertag.evaluate(
-                taught, tagger.tag_many(t for t, _ in taught), quiet=True
-            )
-            new = lettertag.evaluate(test, tagger.tag_many(test), quiet=True).per_label["GENE"]
-            scores = common_f1(tagger.tag_words, news), 100 * agreement.f1, 100 * new.f1
-            rows.append([name, *(f"{score:.1f}" for score in scores)])
-    measuring.print_table(["", "PUD", "Agreement with `_trf`", "GENE"], rows)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
@@ -137,7 +115,6 @@ def main() -> None:
     options.runs.mkdir(parents=True, exist_ok=True)
     report_test_sets(options)
     report_agreement(options)
-    report_added_type(options)
     test = read_split(options.corpora / "ud-en-ewt", "test")
     accuracy = lettertag.evaluate(test, lettertag.load("en-pos").tag_many(test)).accuracy
     print(f"`en-pos` on EWT test, from gold words: {100 * accuracy:.2f}")
