@@ -149,11 +149,11 @@ def test_going_on_without_learning_changes_no_answer(model, tmp_path):
 def test_a_built_in_model_can_be_exported_again_from_its_weights(name, example, tmp_path):
     built_in = lettertag.load(name, int8=False)
     tagged = list(built_in.tag_many(lettertag.read(example)))
-    train(tagged, tmp_path / "m", from_model=name, settings={"epochs": 0, "table_words": 5000})
+    settings = {"epochs": 0, "table_words": 5000, "int8": False}  # Rounding tips close calls.
+    train(tagged, tmp_path / "m", from_model=name, settings=settings)
     again = lettertag.load(tmp_path / "m", int8=False, context=False)
     assert again.labels == built_in.labels
-    # Encoded words are rounded anew, which tips a few close calls.
-    assert lettertag.evaluate(tagged, again.tag_many(tagged)).accuracy > 0.995
+    assert lettertag.evaluate(tagged, again.tag_many(tagged)).accuracy > 0.998
 
 
 def test_what_cannot_go_with_a_model_to_start_from(model, example, tmp_path):
