@@ -8,7 +8,7 @@ class LettertagError(Exception):
     """A refusal of a user's file, option or model. The message names the cause and the remedy."""
 
     @classmethod
-    def at(cls, file: str | os.PathLike[str], line: int | None, message: str) -> "LettertagError":
+    def at(cls, file: str | os.PathLike[str], line: int | None, message: str) -> LettertagError:
         """An error about one place in a file. Lines count from 1."""
         return cls(f"{place(file, line)}: {message}")
 

@@ -4,14 +4,12 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from queue import Empty, Queue
-from typing import Generic, TypeVar
 
-T = TypeVar("T")
 _PATIENCE_SECONDS = 0.2
 _MOST_AHEAD = 64
 
 
-class Pump(Generic[T]):
+class Pump[T]:
     """Reads items on a thread of its own, since not every system can poll a pipe."""
 
     def __init__(self, items: Iterable[T]) -> None:

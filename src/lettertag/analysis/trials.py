@@ -75,7 +75,7 @@ class Trial:
     def is_done(self) -> bool:
         return (self.folder / _RESULT).exists()
 
-    def run(self, data: Data, device: str) -> "Trial":
+    def run(self, data: Data, device: str) -> Trial:
         if not self.model.exists():
             train(
                 data.train,

@@ -57,7 +57,7 @@ def to_output(writing: WriteOptions, to: str | None) -> None:
         raise _refusal("label_studio_names", "it is for --to label-studio")
 
 
-def to_model(tagger: "Tagger", writing: WriteOptions | None = None) -> None:
+def to_model(tagger: Tagger, writing: WriteOptions | None = None) -> None:
     if not tagger.config.has_spans and tagger.options.min_score:
         raise _refusal("min_score", "this model gives plain tags, which have no score")
     if not tagger.config.has_spans and writing and writing.scheme != "BIO":
@@ -66,7 +66,7 @@ def to_model(tagger: "Tagger", writing: WriteOptions | None = None) -> None:
         raise _refusal("layers", "this model gives plain tags, not spans")
 
 
-def to_split_words(tagger: "Tagger") -> None:
+def to_split_words(tagger: Tagger) -> None:
     reading, reason = (
         tagger.options.reading,
         "it is for raw text, and these words are already split",

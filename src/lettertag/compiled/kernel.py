@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from contextvars import ContextVar, Token
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 import numpy as np
 
 from lettertag.arrays import Array
 
-P = ParamSpec("P")
-R = TypeVar("R")
 _is_interpreted = ContextVar("is_interpreted", default=False)
 
 
@@ -27,7 +24,7 @@ class interpreted:
         _is_interpreted.reset(self._before)
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function, and the project's functions that it calls, on first use.
 
     A kernel releases the interpreter's lock, checks no index and allocates no array, so its caller
@@ -50,7 +47,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return run
 
 
-def plain(bundle: R) -> R:
+def plain[R](bundle: R) -> R:
     """Named tuples as plain ones, which a kernel can only unpack, but which are quicker to pass."""
     return tuple(map(plain, bundle)) if isinstance(bundle, tuple) else bundle  # type: ignore[return-value]
 

@@ -8,14 +8,12 @@ are added in the same order everywhere.
 import math
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from lettertag.arrays import Array
 
-T = TypeVar("T")
 Lanes = Array
 LANES = 16
 """Of float32, as which bytes are loaded too."""
@@ -90,7 +88,7 @@ def widened(array: Array) -> Array:
     return copy
 
 
-class Scratch(threading.local, Generic[T]):
+class Scratch[T](threading.local):
     """Arrays for a kernel to work in. Each thread has its own, and keeps them between calls.
 
     Args:

@@ -40,7 +40,7 @@ class Quantised:
     bias: Array
 
     @classmethod
-    def of(cls, weights: Array, bias: Array) -> "Quantised":
+    def of(cls, weights: Array, bias: Array) -> Quantised:
         """Round to steps so large that no processor's sums overflow, and all therefore agree."""
         scales = np.maximum(np.abs(weights).max(axis=1), 1e-8) / np.float32(_LARGEST_WEIGHT)
         codes = np.rint(weights / scales[:, None])

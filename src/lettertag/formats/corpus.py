@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from lettertag.errors import LettertagError
 from lettertag.formats.detect import detect_format
@@ -13,8 +12,6 @@ from lettertag.formats.registry import FORMATS, format_name
 from lettertag.formats.source import Source
 from lettertag.text.document import Document
 from lettertag.text.tag_kinds import Kind
-
-_Labels = TypeVar("_Labels")
 
 
 class Corpus:
@@ -59,7 +56,7 @@ class Corpus:
             raise source.empty(f"read as {self.format}, it is empty. Check it, or give --format.")
 
 
-def _listed(labels: _Labels) -> list[str] | _Labels:
+def _listed[Labels](labels: Labels) -> list[str] | Labels:
     return [label.strip() for label in labels.split(",")] if isinstance(labels, str) else labels
 
 

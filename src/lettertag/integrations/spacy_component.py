@@ -65,7 +65,7 @@ class _Tokens(NamedTuple):
     sentence_starts: list[int] | None
 
     @classmethod
-    def of(cls, doc: Doc, strings: _Strings) -> "_Tokens":
+    def of(cls, doc: Doc, strings: _Strings) -> _Tokens:
         columns = doc.to_array([ORTH, IDX, SPACY, IS_SPACE, SENT_START]).T
         keys, starts, are_spaced, are_spaces, openings = columns.tolist()
         strings.store = doc.vocab.strings
@@ -98,7 +98,7 @@ class Component:
         self._model, self._overwrite, self._options = model, overwrite, options
 
     @cached_property
-    def tagger(self) -> "lettertag.Tagger":
+    def tagger(self) -> lettertag.Tagger:
         """Opened on first use: a saved pipeline's config names a folder that may be gone."""
         return lettertag.load(self._model, **self._options)
 
@@ -205,7 +205,7 @@ class Component:
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         self.tagger.model.copy_to(Path(path), self.tagger.options.rules)
 
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Component:
         from lettertag.runtime.rules.definition import RULE_KEYWORDS
 
         # The rules are in the folder, and a file of terms may be gone.

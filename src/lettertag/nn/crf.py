@@ -76,7 +76,5 @@ class Crf(nn.Module):
         Args:
             target: Each word's gold state. For `Targets`, `aim` gives the last term.
         """
-        loss: Tensor = _CrossEntropy.apply(  # type: ignore[no-untyped-call]
-            scores.float(), self.transitions(), target, bounds
-        )
+        loss: Tensor = _CrossEntropy.apply(scores.float(), self.transitions(), target, bounds)
         return loss

@@ -85,7 +85,7 @@ class BiLstm(nn.Module):
         inputs = take_rows(
             projected.view(2 * len(ahead), -1), 2 * packed_at[slots // 2] + slots % 2
         )
-        states = PeepholeRecurrence.apply(  # type: ignore[no-untyped-call]
+        states = PeepholeRecurrence.apply(
             inputs.view(2, len(ahead), -1),
             self.recurrent.to(inputs.dtype),
             self.peepholes,

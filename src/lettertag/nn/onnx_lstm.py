@@ -57,5 +57,5 @@ def onnx_lstm(
     if peepholes is not None:
         arrays["P"] = by_gate(peepholes, [0, 2, 1]).reshape(2, -1)
     cells = torch.zeros(2, 1, width).expand(-1, x.shape[0], -1)
-    states: Tensor = _Node.apply(x.transpose(0, 1), lengths.int(), cells, arrays)  # type: ignore[no-untyped-call]
+    states: Tensor = _Node.apply(x.transpose(0, 1), lengths.int(), cells, arrays)
     return states.permute(2, 0, 1, 3).reshape(x.shape[0], x.shape[1], 2 * width)

@@ -153,7 +153,7 @@ class Redactor:
         )
 
     @classmethod
-    def of(cls, choices: Choices, model: Model | None = None, threads: int = 1) -> "Redactor":
+    def of(cls, choices: Choices, model: Model | None = None, threads: int = 1) -> Redactor:
         redactor = cls.__new__(cls)
         redactor._set_up(choices, model, threads)
         return redactor

@@ -74,7 +74,7 @@ def _read_key(path: Path) -> Key:
         )
     try:
         return Key(json.loads(lines[0])["key"]) if lines else {}
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise LettertagError(f"{path} is not a key that `lettertag redact --key` wrote.") from None
 
 

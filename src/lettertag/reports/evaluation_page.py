@@ -42,7 +42,7 @@ class _Group(NamedTuple):
     predicted: tuple[str, ...]
 
     @classmethod
-    def of(cls, mistake: Mistake) -> "_Group":
+    def of(cls, mistake: Mistake) -> _Group:
         predicted = tuple(sorted({item[2] for item in mistake.predicted}))
         return cls(mistake.kind, mistake.gold and mistake.gold[2], predicted)
 

@@ -39,7 +39,7 @@ def _matplotlib() -> Iterator[Any]:
 
 
 @contextmanager
-def _figure(path: Path, size: tuple[float, float], overwrite: bool) -> Iterator["Figure"]:
+def _figure(path: Path, size: tuple[float, float], overwrite: bool) -> Iterator[Figure]:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise LettertagError(f"Cannot draw {path}. End its name in .png, .svg or .pdf.")
     # Without parse_math, a word with $ in it stays text.
@@ -53,7 +53,7 @@ def _figure(path: Path, size: tuple[float, float], overwrite: bool) -> Iterator[
         figure.savefig(draft, format=path.suffix[1:].lower())
 
 
-def plot_curves(comparison: "Comparison", path: Path, *, overwrite: bool = False) -> None:
+def plot_curves(comparison: Comparison, path: Path, *, overwrite: bool = False) -> None:
     """A line for each recipe's mean dev score, in a band from its worst seed to its best."""
     with _figure(path, (8.5, 4.2), overwrite) as figure:
         axes = figure.subplots()

@@ -18,7 +18,7 @@ _LATEX_WORDS = {
 }
 
 
-def comparison_rows(comparison: "Comparison") -> list[list[str]]:
+def comparison_rows(comparison: Comparison) -> list[list[str]]:
     header = ["recipe", "n", f"mean {comparison.metric}", "sd", "p", "parameters"]
     return [[*header, "training words/s", "tagging words/s"]] + [
         [
@@ -35,7 +35,7 @@ def comparison_rows(comparison: "Comparison") -> list[list[str]]:
     ]
 
 
-def comparison_caption(comparison: "Comparison") -> str:
+def comparison_caption(comparison: Comparison) -> str:
     return (
         f"p is two-sided, against {comparison.rows[0].name}, by the {TEST_NAME} over seeds and "
         "test documents; it needs two seeds, and is not corrected for multiple comparisons."
@@ -46,7 +46,7 @@ def _latex(text: str) -> str:
     return re.sub(r"[\\^~<>\[&%$#_{}]", lambda c: _LATEX_WORDS.get(c[0], rf"\{c[0]}"), text)
 
 
-def comparison_latex(comparison: "Comparison") -> str:
+def comparison_latex(comparison: Comparison) -> str:
     header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in comparison_rows(comparison))
     columns = "l" + "r" * header.count(" & ")
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline"]

@@ -4,14 +4,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice, pairwise
-from typing import TypeVar
 
 import numpy as np
 
 from lettertag.arrays import Array
 
-T = TypeVar("T")
-R = TypeVar("R")
 WINDOW_WORDS = 1000
 _MARGIN_WORDS = 50
 _BATCH_WORDS = 512  # The gates of more words would not stay in a core's own cache.
@@ -25,7 +22,7 @@ def bounds_of(lengths: Array) -> Array:
     return bounds
 
 
-def grouped(
+def grouped[T](
     items: Iterable[T], size: Callable[[T], int], limit: int, threads: int = 1
 ) -> Iterator[list[T]]:
     """Consecutive items, in lists whose sizes stay within `limit` unless one alone exceeds it.
@@ -105,7 +102,7 @@ def _by_length(lengths: Array) -> Iterator[Array]:
         start += size
 
 
-def ordered_map(
+def ordered_map[T, R](
     function: Callable[[T], R],
     items: Iterable[T],
     workers: int,

@@ -179,7 +179,7 @@ class Evidence:
         weights: dict[str, Array],
         *,
         jit: bool,
-    ) -> "Evidence":
+    ) -> Evidence:
         """For a saved model, whose lists are extended by `more`."""
         if not (names := sorted({own.label for own in saved})):
             raise NoLexiconError

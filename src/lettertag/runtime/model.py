@@ -31,7 +31,7 @@ from lettertag.staging import staged
 BUILT_IN_FOLDER = Path(__file__).resolve().parents[1] / "models"
 
 log = logging.getLogger(__name__)
-_pickled_models: "WeakValueDictionary[tuple[str, str], Model]" = WeakValueDictionary()
+_pickled_models: WeakValueDictionary[tuple[str, str], Model] = WeakValueDictionary()
 """Those still open, so that a copy made in this process or a fork needs no folder."""
 
 
@@ -60,7 +60,7 @@ def _locate(model: str | os.PathLike[str]) -> _Place:
     return _Place(Path(name), resolved.name, resolved)
 
 
-def _reopen(address: str | Path, name: str, checksum: str) -> "Model":
+def _reopen(address: str | Path, name: str, checksum: str) -> Model:
     if known := _pickled_models.get((name, checksum)):
         return known
     model = Model(address)
@@ -73,7 +73,7 @@ def _reopen(address: str | Path, name: str, checksum: str) -> "Model":
     return model
 
 
-def _from_contents(place: _Place, contents: files.Contents) -> "Model":
+def _from_contents(place: _Place, contents: files.Contents) -> Model:
     model = Model.__new__(Model)
     model._open(place, contents)
     return model

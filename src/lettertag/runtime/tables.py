@@ -49,7 +49,7 @@ class EncodedTable:
         codes: Array = np.minimum(np.maximum(np.rint(encoded / self.step), -127), 127)
         return codes.astype(np.int8)
 
-    def holding(self, words: list[str], encode: Callable[[list[str]], Array]) -> "EncodedTable":
+    def holding(self, words: list[str], encode: Callable[[list[str]], Array]) -> EncodedTable:
         """A table of the same precision, with these words instead."""
         # In the order of their hashes, since that of their frequencies would tell of the text.
         words = [words[number] for number in WordIndex.build(words).rows.tolist()]
@@ -72,7 +72,7 @@ class Vectors(NamedTuple):
     """The bytes of a JSON list of the words with pretrained vectors. Tagging does not read it."""
 
     @classmethod
-    def of(cls, tables: list[VectorTable], words: list[str]) -> "Vectors":
+    def of(cls, tables: list[VectorTable], words: list[str]) -> Vectors:
         listing = json.dumps(words, separators=(",", ":")).encode()
         return cls(tables, np.frombuffer(listing, np.uint8))
 
@@ -92,7 +92,7 @@ class Vectors(NamedTuple):
         return arrays
 
     @classmethod
-    def assemble(cls, arrays: dict[str, Array]) -> "Vectors":
+    def assemble(cls, arrays: dict[str, Array]) -> Vectors:
         tables = [
             assemble(PieceVectors if f"{n}.tokenizer" in arrays else WordVectors, arrays, f"{n}.")
             for n in takewhile(lambda n: f"{n}.rows.codes" in arrays, count())

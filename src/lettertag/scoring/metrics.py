@@ -55,7 +55,7 @@ class Metric:
     label: str | None = None
 
     @classmethod
-    def parse(cls, name: str) -> "Metric":
+    def parse(cls, name: str) -> Metric:
         """Reads `auto`, `f1`, `f0.5`, `f0.5:LABEL` and the like."""
         if name == "auto":
             return cls()

@@ -19,7 +19,7 @@ class PartialScores(Scores):
     """
 
     @classmethod
-    def of(cls, scores: Scores) -> "PartialScores":
+    def of(cls, scores: Scores) -> PartialScores:
         return cls(scores.rule, scores.has_spans, scores.metric, scores.matches, scores.pairs)
 
     @property

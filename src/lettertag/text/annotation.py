@@ -57,7 +57,7 @@ class TextSpans(Annotation, frozen=True, gc=False):
         unknown: Iterable[Stretch] = (),
         like: Annotation = Annotation(),  # noqa: B008
         rejected: Iterable[Span] = (),
-    ) -> "TextSpans":
+    ) -> TextSpans:
         """Marks in any order, which may overlap. `like` says who made them, and for what."""
         outer, nested, set_aside = arrange(text, marks)
         return cls(

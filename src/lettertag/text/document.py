@@ -105,7 +105,7 @@ class Document:
         words: Iterable[Sequence[str]],
         tags: Iterable[Sequence[str]] | None = None,
         kind: Kind | None = None,
-    ) -> "Document":
+    ) -> Document:
         """Make a document from sentences that are split into words already.
 
         Its text is the words joined by spaces, with each sentence on a line of its own.
@@ -123,7 +123,7 @@ class Document:
 
     def with_annotation(
         self, annotation: Annotation | None, split: Split | None = None
-    ) -> "Document":
+    ) -> Document:
         """The same text from the same place, with other labels.
 
         Args:

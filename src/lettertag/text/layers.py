@@ -21,7 +21,7 @@ class Inside(NamedTuple):
     unknown: list[int]
     """The words of spans within which there may be others that nobody marked."""
 
-    def within(self, piece: slice) -> "Inside":
+    def within(self, piece: slice) -> Inside:
         first, stop = piece.start, piece.stop
         return Inside(
             [

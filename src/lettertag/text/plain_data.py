@@ -19,7 +19,7 @@ def _spans(spans: Iterable[Span], shift: int = 0) -> list[Fields]:
     ]
 
 
-def as_dict(document: "Document", shift: int = 0) -> Fields:
+def as_dict(document: Document, shift: int = 0) -> Fields:
     """`shift` is added to the offsets of a tagger's labels."""
     fields: Fields = {"text": document.text}
     annotation = document.annotation

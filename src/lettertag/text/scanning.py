@@ -54,7 +54,7 @@ class Shortcut(NamedTuple):
     """By the digest of a word, or of a word and the mark after it: whether a rule may name it."""
 
     @classmethod
-    def of(cls, conventions: Conventions, splitter: WordSplitter) -> "Shortcut":
+    def of(cls, conventions: Conventions, splitter: WordSplitter) -> Shortcut:
         kinds = np.zeros(_LAST_LISTED + 1, np.uint16)
         forms = np.arange(_LAST_LISTED + 1, dtype=np.uint16)
         letters, lowered = _letters()

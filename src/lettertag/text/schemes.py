@@ -140,7 +140,7 @@ class _BioAfter(dict[str, tuple[str, "_BioAfter"]]):
     def __init__(self, previous: str) -> None:
         self._previous = previous
 
-    def __missing__(self, tag: str) -> tuple[str, "_BioAfter"]:
+    def __missing__(self, tag: str) -> tuple[str, _BioAfter]:
         if len(self) > 4096:
             self.clear()
         self[tag] = entry = respell([self._previous, tag], "BIO")[1], _bio_after(tag)

@@ -74,7 +74,7 @@ class Sentence(Struct, gc=False, eq=False):
             self._offsets = [(start, start + len(word)) for start, word in pairs]
         return self._offsets
 
-    def untagged(self, shift: int = 0) -> "Sentence":
+    def untagged(self, shift: int = 0) -> Sentence:
         place = [start + shift for start in self.starts] if shift else self.place
         return Sentence(self.words, [], place, self.line, None, self.respelt)
 

@@ -66,7 +66,7 @@ class Mark(NamedTuple):
     rule: RuleKind | None = None
 
     @classmethod
-    def of(cls, item: Span | SetAside) -> "Mark":
+    def of(cls, item: Span | SetAside) -> Mark:
         if isinstance(item, Span):
             return cls(((item.start, item.end),), item.label, None, item.score, item.rule)
         return cls(item.fragments, item.label, item.line)

@@ -3,14 +3,11 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
 
 from lettertag.text.highlighting import printable
-
-T = TypeVar("T")
 
 
 def duration(seconds: float) -> str:
@@ -28,7 +25,7 @@ class Progress:
             printable(message), markup=False, highlight=False, emoji=False, soft_wrap=True
         )
 
-    def each(self, steps: Sequence[T], title: str) -> Iterator[T]:
+    def each[T](self, steps: Sequence[T], title: str) -> Iterator[T]:
         """On a terminal, shows a bar while the steps are taken."""
         shown: Iterable[T] = steps
         if self._console.is_terminal and not self._console.quiet:

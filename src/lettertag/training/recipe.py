@@ -133,7 +133,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
         """Every value, by its key."""
         return {key: getattr(getattr(self, part), key) for key, (part, _) in KEYS.items()}
 
-    def changed(self, settings: Mapping[str, Any]) -> "Recipe":
+    def changed(self, settings: Mapping[str, Any]) -> Recipe:
         """With these values, which are checked, in place of its own."""
         recipe = self
         for key, value in settings.items():
@@ -147,7 +147,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
             recipe = replace(recipe, **{part: replace(getattr(recipe, part), **{key: checked})})
         return recipe
 
-    def with_defaults(self, settings: Mapping[str, Any]) -> "Recipe":
+    def with_defaults(self, settings: Mapping[str, Any]) -> Recipe:
         """With these values, wherever nobody chose one."""
         return self.changed({k: v for k, v in settings.items() if k not in self.chosen})
 
@@ -158,7 +158,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
 
     def sized_for(
         self, n_words: int, *, is_pretrained: bool = False, n_label_sets: int = 1
-    ) -> "Recipe":
+    ) -> Recipe:
         """Replace each `auto` size by one that suits this much training data.
 
         Each separate set of labels learns only from its own files, so each gets `training_words`.

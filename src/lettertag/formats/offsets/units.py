@@ -34,7 +34,7 @@ class Marked(NamedTuple):
     """Someone said that it is wrong."""
 
     @classmethod
-    def unreadable(cls, spelling: object, line: int | None) -> "Marked":
+    def unreadable(cls, spelling: object, line: int | None) -> Marked:
         return cls((), repr(spelling)[:150], line)
 
 

@@ -101,7 +101,7 @@ def _column(values: list[Any], name: str, options: WriteOptions) -> Any:
 
     try:
         return pyarrow.array(values, from_pandas=True)  # NaN is an empty cell.
-    except (pyarrow.ArrowException, UnicodeError, OverflowError):
+    except pyarrow.ArrowException, UnicodeError, OverflowError:
         return _as_text(values, name, options)
 
 

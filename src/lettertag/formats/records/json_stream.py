@@ -97,7 +97,7 @@ class _Cursor:
         while text.startswith("{", at):
             try:
                 fields, end = decode(text, at)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 return
             if (end := _GAP.match(text, end).end()) == len(text):  # type: ignore[union-attr]
                 return

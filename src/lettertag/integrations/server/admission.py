@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from fastapi import HTTPException, Request, Response
@@ -18,7 +18,6 @@ from lettertag.formats.records.json_stream import to_json
 from lettertag.limits import MAX_BATCH_BYTES, MAX_REQUEST_BYTES
 from lettertag.runtime.tagger import Tagger
 
-T = TypeVar("T")
 _INLINE_BYTES = 2000  # Tagged sooner than a thread could be woken and heard from.
 _MEDIUM_BYTES = 250_000
 _MOST_ARRIVING_BYTES = MAX_BATCH_BYTES + 5 * MAX_REQUEST_BYTES
@@ -114,7 +113,7 @@ class _Lane:
     places: int
     """How many more requests may run or wait."""
 
-    async def run(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def run[T](self, function: Callable[..., T], *arguments: Any) -> T:
         self.places -= 1
         try:
             return await asyncio.wrap_future(self.pool.submit(function, *arguments))

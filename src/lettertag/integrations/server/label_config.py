@@ -53,7 +53,7 @@ def _look_up(data: Mapping[str, Any], path: str) -> Any:
     for step in _STEP.findall(path):
         try:
             found = found[int(step) if isinstance(found, list) else step]
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             return None
     return found
 

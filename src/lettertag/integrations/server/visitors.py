@@ -69,9 +69,7 @@ class Visitors:
     origins: frozenset[str] = frozenset()
 
     @classmethod
-    def of(
-        cls, host: str, address: str, hosts: Iterable[str], origins: Iterable[str]
-    ) -> "Visitors":
+    def of(cls, host: str, address: str, hosts: Iterable[str], origins: Iterable[str]) -> Visitors:
         """For a server that was told to listen on `host`, which has this IP address."""
         names, on_loopback = set(map(_allowed_host, hosts)), _is_loopback(address)
         if (names or on_loopback) and not _address(host) and not _is_loopback(host):

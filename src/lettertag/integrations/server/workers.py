@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from multiprocessing.process import BaseProcess
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import FastAPI
 
@@ -18,7 +18,6 @@ from lettertag.errors import LettertagError
 from lettertag.integrations.server.metrics import BYTES_PER_WORKER, Metrics
 from lettertag.integrations.server.serving import ABSENT, STOP_SIGNALS, Seat, announce, serve
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 _MOST_FAILED_STARTS = 3
 
@@ -38,7 +37,7 @@ def _unpickle_and_call(pickled: Any, **arguments: Any) -> Any:
     return pickle.loads(pickled)(**arguments)
 
 
-def _in_shared_memory(function: Callable[..., T]) -> Callable[..., T]:
+def _in_shared_memory[T](function: Callable[..., T]) -> Callable[..., T]:
     """Arguments go down a pipe, where large ones would hang the parent if the worker died."""
     pickled = pickle.dumps(function)
     memory = multiprocessing.RawArray("c", len(pickled))

@@ -62,5 +62,5 @@ def redact_parquet(source: Source, run: Run, target: BinaryIO) -> None:
         with pyarrow.parquet.ParquetWriter(target, file.schema_arrow) as writer:
             for batch in _batches(source, run, file):
                 writer.write_batch(batch)
-    except (pyarrow.ArrowException, UnicodeError):  # Their messages may quote a cell.
+    except pyarrow.ArrowException, UnicodeError:  # Their messages may quote a cell.
         raise source.error(None, "this is not sound Parquet. Save it again.") from None

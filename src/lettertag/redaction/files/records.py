@@ -30,7 +30,7 @@ _Written = tuple[str, list[Stretch], list[str]]
 def _is_json(text: str) -> bool:
     try:
         json.loads(text, parse_int=str)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True
 

@@ -5,13 +5,12 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
-from typing import NamedTuple, TextIO, TypeVar
+from typing import NamedTuple, TextIO
 
 from lettertag.errors import LettertagError, place
 from lettertag.formats.source import Source
 from lettertag.redaction.redactor import Redactor
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 WITHHELD = "[WITHHELD]"
 """It stands in for an item that could not be redacted."""
@@ -42,7 +41,7 @@ class Run:
         self.n_withheld += 1
         log.warning("Withheld: %s", problem)
 
-    def each(
+    def each[T](
         self, source: Source, items: Iterable[tuple[Item, T]], *, are_pages: bool = False
     ) -> Iterator[tuple[list[str] | None, T]]:
         """Each item's redacted texts, or None if it is withheld, with what came beside it."""

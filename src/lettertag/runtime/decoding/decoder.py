@@ -32,7 +32,7 @@ class Network(NamedTuple):
     score: Callable[[Array, Array, Array], Array]
     """Takes those rows, then the `ids` and `bounds` of `Sentences`. Gives what `Chain` takes."""
     transitions: Array
-    add_evidence: Callable[["Sentences", Array], None] | None = None
+    add_evidence: Callable[[Sentences, Array], None] | None = None
     """Adds to the scores what the model's lists say, if it has any."""
 
 
@@ -46,14 +46,14 @@ class Sentences(NamedTuple):
     """Where each sentence starts, then where the last one ends."""
 
     @classmethod
-    def of(cls, word_lists: Sequence[Sequence[str]]) -> "Sentences":
+    def of(cls, word_lists: Sequence[Sequence[str]]) -> Sentences:
         bounds = np.array([0, *accumulate(map(len, word_lists))])
         numbers: dict[str, int] = defaultdict(count().__next__)
         words = chain.from_iterable(word_lists)
         ids = np.fromiter(map(numbers.__getitem__, words), np.int32, bounds[-1])
         return cls(list(numbers), ids, bounds)
 
-    def part(self, first: int, stop: int) -> "Sentences":
+    def part(self, first: int, stop: int) -> Sentences:
         """Some of the sentences, with only their own words."""
         bounds = self.bounds[first : stop + 1]
         used, ids = np.unique(self.ids[bounds[0] : bounds[-1]], return_inverse=True)

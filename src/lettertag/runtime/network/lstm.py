@@ -62,7 +62,7 @@ class LstmWeights:
         )
 
     @classmethod
-    def of(cls, weights: dict[str, Array], word_step: float) -> "LstmWeights":
+    def of(cls, weights: dict[str, Array], word_step: float) -> LstmWeights:
         """From the tensors of `nn.ContextEncoder`, and the size of a step in a word's codes."""
         directions = [
             Direction(
@@ -122,7 +122,7 @@ class _Work(NamedTuple):
     """Each word's row in `projected`."""
 
     @classmethod
-    def of(cls, in_width: int, width: int, n_columns: int, n_words: int) -> "_Work":
+    def of(cls, in_width: int, width: int, n_columns: int, n_words: int) -> _Work:
         work = cls(
             inputs=aligned((n_words, in_width), np.uint8),
             projected=aligned((n_words, 4 * width), np.float32),

@@ -100,7 +100,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
         detect: Names | None = None,
         phone_regions: Names | None = None,
         lexicon: Terms | None = None,
-    ) -> "Rules":
+    ) -> Rules:
         """Check what a user gave, and read the files of terms."""
         if match_case and not terms:
             raise LettertagError("match_case is for terms, and none are given. Leave it out.")
@@ -117,7 +117,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
             _term_lists(lexicon, "lexicon"),
         )
 
-    def for_training(self) -> "Rules":
+    def for_training(self) -> Rules:
         """With one list of the lexicon for each name."""
         joined = entries_by_label(self.lexicon).items()
         lists = (TermList(name, "\n".join(entries), is_learned=True) for name, entries in joined)
@@ -133,7 +133,7 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     def __bool__(self) -> bool:
         return self.find_spans or bool(self.lexicon)
 
-    def __add__(self, later: "Rules") -> "Rules":
+    def __add__(self, later: Rules) -> Rules:
         pairs = ((getattr(self, name), getattr(later, name)) for name in self.__struct_fields__)
         joined: list[Any] = [tuple(dict.fromkeys(own + other)) for own, other in pairs]
         return Rules(*joined)

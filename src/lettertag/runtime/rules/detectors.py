@@ -67,7 +67,7 @@ _IBAN = (
 )
 
 
-def _searcher(pattern: str) -> "Callable[[str], Iterator[regex.Match[str]]]":
+def _searcher(pattern: str) -> Callable[[str], Iterator[regex.Match[str]]]:
     return regex.compile(pattern, regex.V1).finditer
 
 

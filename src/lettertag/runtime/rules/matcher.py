@@ -38,7 +38,7 @@ class _Line(NamedTuple):
     is_spaced: bool
 
     @classmethod
-    def of(cls, number: int, document: Document, sentences: list[Sentence]) -> "_Line":
+    def of(cls, number: int, document: Document, sentences: list[Sentence]) -> _Line:
         words = [word for sentence in sentences for word in sentence.words]
         starts = [start for sentence in sentences for start in sentence.starts]
         given = starts, (ends := list(map(add, starts, map(len, words))))

@@ -3,15 +3,12 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 import regex
 
 from lettertag.errors import LettertagError
 from lettertag.text.spans import Stretch
 
-T = TypeVar("T")
-R = TypeVar("R")
 MOST_SLOW_TEXTS = 10
 """A pattern that is too slow on more texts than this is at fault, and not those texts."""
 _SECONDS, _SECONDS_A_CHAR = 1.0, 2e-6
@@ -22,7 +19,7 @@ class SlowPatternError(LettertagError):
     """The text got no answer, since one with a match missing would look whole."""
 
 
-def compile_pattern(label: str, source: str) -> "regex.Pattern[str]":
+def compile_pattern(label: str, source: str) -> regex.Pattern[str]:
     named = f"The pattern for {label}, {source},"
     try:
         compiled = regex.compile(source)
@@ -59,12 +56,12 @@ class Pattern:
         )
 
 
-def _stripped(match: "regex.Match[str]") -> Stretch:
+def _stripped(match: regex.Match[str]) -> Stretch:
     start = match.end() - len(match[0].lstrip())
     return start, start + len(match[0].strip())
 
 
-def sparing_slow(
+def sparing_slow[T, R](
     tag: Callable[[list[T]], Iterable[R]], items: list[T]
 ) -> list[R | SlowPatternError]:
     """Each item's result, or the error of a pattern that is too slow on it."""

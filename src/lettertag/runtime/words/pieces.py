@@ -72,7 +72,7 @@ class _SortedPieces(NamedTuple):
     is_uncased: bool
 
     @classmethod
-    def of(cls, bert: _BertTokenizer) -> "_SortedPieces":
+    def of(cls, bert: _BertTokenizer) -> _SortedPieces:
         numbers = bert.model.vocab
         pieces = sorted(filter(str.isascii, numbers))
         spelt = np.array(pieces, f"S{max(map(len, pieces)) + 1}")

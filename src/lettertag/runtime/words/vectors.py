@@ -55,16 +55,16 @@ class WordIndex:
     rows: Array
 
     @classmethod
-    def build(cls, words: Sequence[str], rows: Array | None = None) -> "WordIndex":
+    def build(cls, words: Sequence[str], rows: Array | None = None) -> WordIndex:
         """A word that is listed twice gets its first row."""
         return cls._sorted(_hashes(words), np.arange(len(words)) if rows is None else rows)
 
     @classmethod
-    def _sorted(cls, hashes: Array, rows: Array) -> "WordIndex":
+    def _sorted(cls, hashes: Array, rows: Array) -> WordIndex:
         hashes, firsts = np.unique(hashes, return_index=True)
         return cls(hashes, rows[firsts].astype(np.int32))
 
-    def before(self, other: "WordIndex") -> "WordIndex":
+    def before(self, other: WordIndex) -> WordIndex:
         """The words of both. A word that both have keeps its row here."""
         return self._sorted(np.append(self.hashes, other.hashes), np.append(self.rows, other.rows))
 

@@ -27,7 +27,7 @@ class Shown(NamedTuple):
     steps: tuple[_Shifts, ...] = ()
     """The last round of edits comes first."""
 
-    def edited(self, edits: Iterable[Edit]) -> "Shown":
+    def edited(self, edits: Iterable[Edit]) -> Shown:
         """With edits that are in order and do not overlap. With none, it is the same object."""
         text, at, gone = self.text, 0, 0
         parts: list[str] = []

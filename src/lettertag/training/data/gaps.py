@@ -29,7 +29,7 @@ class Gaps(NamedTuple):
             return schemes.open_edges(self.written, chunk)
         return False, False
 
-    def within(self, piece: slice) -> "Gaps":
+    def within(self, piece: slice) -> Gaps:
         if not (self.unknown or self.rejected):
             return self
         first, stop = piece.start, piece.stop

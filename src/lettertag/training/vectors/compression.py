@@ -33,7 +33,7 @@ def quantise(matrix: Array, bits: int) -> VectorRows:
     row_scales = np.empty(len(matrix), np.float32)
     for start in range(0, len(matrix), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        block = (matrix[rows] - means) / scales
+        block: Array = (matrix[rows] - means) / scales
         row_scales[rows] = np.maximum(np.abs(block).max(axis=1), 1e-6) / middle
         block = np.rint(block / row_scales[rows, None] + middle).astype(np.uint8)
         if packed:
