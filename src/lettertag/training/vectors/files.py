@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Container, Iterator
 from io import BufferedIOBase
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -167,10 +167,12 @@ def _read_spacy(folder: Path, limit: int, wanted: Container[str]) -> Pretrained:
         entries = [(strings[key], row) for key, row in row_of.items() if key in strings]
     except (OSError, ValueError, EOFError) as error:
         raise LettertagError(f"Cannot read the vectors in {folder}: {error}") from error
-    entries = [(word, row) for word, row in entries if row < limit or word.lower() in wanted]
+    # The words are in order of frequency, but the rows of some models are in none.
+    first = set(islice(dict.fromkeys(row for _, row in entries), limit))
+    entries = [(word, row) for word, row in entries if row in first or word.lower() in wanted]
     if not entries:
         raise LettertagError(f"{folder} has no table of word vectors. Use an md or lg model.")
     used, rows = np.unique([row for _, row in entries], return_inverse=True)
     matrix = matrix if len(used) == len(matrix) else matrix[used]
-    n_extra = sum(row >= limit for _, row in entries)
+    n_extra = sum(row not in first for _, row in entries)
     return Pretrained([word for word, _ in entries], rows, matrix, n_extra=n_extra)
