@@ -18,7 +18,9 @@ import lettertag
 from lettertag.training.vectors.sources import MULTILINGUAL
 
 Pairs = list[tuple[list[str], list[str]]]
-DOMAINS = ("conll2003-en", "jnlpba", "bc2gm", "multiconer2-en", "conll2002-es", "germeval2014")
+DOMAINS = dict.fromkeys(["conll2003-en", "jnlpba", "bc2gm", "multiconer2-en"], entries.LG)
+DOMAINS["conll2002-es"] = entries.SPANISH
+"""Each with the model that spaCy starts from."""
 WHOLE = ("conll2003-en", "conll2002-nl", "wnut17", "ptb-sample")
 _TEST_SENTENCES = 1500
 
@@ -39,8 +41,8 @@ def crfsuite(train: Pairs, folder: Path) -> peers.Tag:
     return peers.load_crfsuite(peers.usual_features, folder / "m")
 
 
-def spacy(train: Pairs, _: Path, vectors: Path | None = None) -> peers.Tag:
-    return peers.train_spacy(*zip(*train, strict=True), vectors, 20 if len(train) < 1000 else 10)
+def spacy(train: Pairs, _: Path, start: Path) -> peers.Tag:
+    return peers.train_spacy(*zip(*train, strict=True), start, 20 if len(train) < 1000 else 10)
 
 
 def multilingual_bert(train: Pairs, _: Path) -> peers.Tag:
@@ -66,12 +68,13 @@ def multilingual_bert(train: Pairs, _: Path) -> peers.Tag:
 
 
 def cases(options: argparse.Namespace) -> Iterator[tuple[str, int | None, dict[str, Callable]]]:
-    for corpus in DOMAINS:
-        yield corpus, 300, {"lettertag": ours, "CRFsuite": crfsuite, "spaCy": spacy}
+    for corpus, start in DOMAINS.items():
+        pretrained = partial(spacy, start=options.spacy / start)
+        yield corpus, 300, {"lettertag": ours, "CRFsuite": crfsuite, "spaCy": pretrained}
     dutch = {
         "lettertag": partial(ours, lang="nl"),
         "CRFsuite": crfsuite,
-        "spaCy": partial(spacy, vectors=options.spacy / entries.DUTCH),
+        "spaCy": partial(spacy, start=options.spacy / entries.DUTCH),
         "BERT": multilingual_bert,
     }
     yield from (("conll2002-nl", size, dutch) for size in (400, 2000))

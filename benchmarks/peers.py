@@ -20,7 +20,7 @@ def open_spacy(folder: str | Path, enable: tuple[str, ...] = ("ner",)) -> Any:
     import spacy
 
     inner = [config.parent for config in Path(folder).glob("*/config.cfg")]
-    return spacy.load(inner[0] if inner else folder, enable=enable)
+    return spacy.load(inner[0] if inner else folder, enable=enable, exclude=["lemmatizer"])
 
 
 def spacy_on_words(nlp: Any) -> Tag:
@@ -37,28 +37,36 @@ def load_spacy(folder: str | Path) -> Tag:
     return spacy_on_words(open_spacy(folder))
 
 
-def train_spacy(sentences: Sentences, tags: Sentences, vectors: Path | None, epochs: int) -> Tag:
-    """Its default entity recogniser, with static vectors if there are any."""
+def train_spacy(sentences: Sentences, tags: Sentences, start: Path | None, epochs: int) -> Tag:
+    """Given a model to start from, it keeps its vectors, its recogniser and its labels' names."""
     import spacy
     from spacy.tokens import Doc
     from spacy.training import Example
 
     spacy.util.fix_random_seed(0)
-    nlp, config = spacy.blank("xx"), {}
-    if vectors:
-        nlp.vocab.vectors = open_spacy(vectors).vocab.vectors
-        config = {"model": {"tok2vec": {"pretrained_vectors": True}}}
-    nlp.add_pipe("ner", config=config)
+    nlp = open_spacy(start) if start else spacy.blank("xx")
+    if not start:
+        nlp.add_pipe("ner")
+    known, names = nlp.get_pipe("ner").labels, {tag[2:] for own in tags for tag in own} - {""}
+    usual = {"PER": "PERSON", "LOC": "GPE"}
+    theirs = {name: usual[name] if usual.get(name) in known else name for name in names}
+    for name in theirs.values():
+        nlp.get_pipe("ner").add_label(name)
+
+    def renamed(lists: Sentences, to: dict[str, str]) -> Sentences:
+        return [[t[:2] + to[t[2:]] if t[2:] in to else "O" for t in own] for own in lists]
+
     examples = [
         Example(Doc(nlp.vocab, words), Doc(nlp.vocab, words, ents=ents))
-        for words, ents in zip(sentences, tags, strict=True)
+        for words, ents in zip(sentences, renamed(tags, theirs), strict=True)
     ]
-    optimizer = nlp.initialize(lambda: examples)
+    optimizer = nlp.resume_training() if start else nlp.initialize(lambda: examples)
     for _ in range(epochs):
         random.shuffle(examples)
         for batch in spacy.util.minibatch(examples, 16):
             nlp.update(batch, drop=0.1, sgd=optimizer)
-    return spacy_on_words(nlp)
+    tag, ours = spacy_on_words(nlp), {new: old for old, new in theirs.items()}
+    return lambda words: renamed(tag(words), ours)
 
 
 def _shape(word: str) -> str:
