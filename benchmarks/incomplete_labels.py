@@ -28,14 +28,15 @@ from lettertag.text import schemes
 from lettertag.training.recipe import parse_settings
 
 sys.path.append(str(Path(__file__).parents[1] / "builtin"))
+from en_ner.sources import documents_of
 from measure import common_f1
-from sources import documents_of, stored_labels
+from stored import stored_labels
 
 MISSED = ("conll2003-en", "wnut17", "bc5cdr")
 BIOMEDICAL = ("bc5cdr", "bc2gm", "anatem", "linnaeus")
 NEW_TYPES = ("bc2gm", "bc5cdr", "linnaeus")
 OLD_TYPES = {
-    "dev": ("uner-en-ewt", "en-news-globalvoices"),
+    "dev": ("uner-en-ewt", "en-news-senate"),
     "test": ("uner-en-pud", "en-news-wikinews-detok"),
 }
 """Text that people labelled, and text that `en_core_web_trf` did."""
@@ -97,7 +98,9 @@ class Experiments:
         texts = documents_of(by_model, self._corpora)
         taught = list(zip((d.text for d in texts), stored_labels(by_model, texts), strict=False))
         agreement = lettertag.evaluate(taught, tagger.tag_many(t for t, _ in taught), quiet=True)
-        gold = self.sentences(by_people, self._split)
+        gold = [
+            (s.words, s.tags) for d in self.sentences(by_people, self._split) for s in d.sentences
+        ]
         return common_f1(tagger.tag_words, gold), 100 * agreement.f1
 
     def new_type(self, corpus: str, seed: int) -> Figures:

@@ -73,8 +73,12 @@ def test_the_int8_lstm_agrees_with_the_graph_in_any_stretches(opened, example, m
         np.testing.assert_array_equal(scores(True, 5), found[: bounds[4]])
 
 
-def test_a_words_vector_is_the_mean_of_the_librarys_pieces():
-    table, words = Model("en-ner").vectors.tables[1], ODD_WORDS + made_up(1500)
+@pytest.mark.parametrize(("name", "number"), [("en-ner", 1), ("multi-ner", 0), ("multi-ner", 1)])
+def test_a_words_vector_is_the_mean_of_the_librarys_pieces(name, number):
+    every_letter = [f"a{chr(code)}b" for code in (*range(0x540), *range(0x2000, 0x20B0))]
+    accented = made_up(700, "aeinrstäéßčøÉ" * 3 + "аеинострЖЁ" * 2 + "«’–€²\u0301")
+    table = Model(name).vectors.tables[number]
+    words = ODD_WORDS + made_up(1000) + every_letter + accented
     library = Tokenizer.from_buffer(table.tokenizer.tobytes())
     rows = table.rows
     values = np.hstack([rows.codes >> 4, rows.codes & 15]) - 7.5

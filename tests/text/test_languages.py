@@ -52,6 +52,26 @@ def test_it_is_said_once_whatever_the_number_of_workers(cli, model, file, monkey
     assert said.count("language") == 1
 
 
+@pytest.mark.parametrize(
+    ("model", "text", "said"),
+    [
+        ("en-ner", GERMAN, ["language", "multi-ner"]),
+        ("en-ner", "Посылка не пришла вчера, и он был в ярости.", ["language", "multi-ner"]),
+        (
+            "en-ner",
+            "Paczka nie dotarła do domu, ale jest to dla niego żart.",
+            ["language"],
+        ),
+        ("en-ner", "他昨天在上海见到了老朋友。", ["language"]),
+        ("en-pos", GERMAN, ["language"]),
+        ("multi-ner", GERMAN, []),
+    ],
+)
+def test_the_default_model_points_to_one_that_knows_the_language(caplog, model, text, said):
+    lettertag.load(model).tag(text)
+    assert [word for word in ("language", "multi-ner") if word in caplog.text] == said
+
+
 def test_a_model_knows_the_language_it_was_trained_on(train_small, tmp_path, caplog):
     words = GERMAN.split()
     data = [([*words, str(n)], ["B-X", *["O"] * len(words)]) for n in range(20)]

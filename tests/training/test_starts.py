@@ -61,9 +61,23 @@ def test_plain_tags_can_hang_on_which_word_it_is(tmp_path):
 
 
 def test_another_language_is_noticed(tmp_path, capfd):
-    data = [([f"Ктоя{'а' * n}", "живёт", "здесь"], ["B-X", "O", "O"]) for n in range(20)]
+    data = [([f"Άνν{'α' * n}", "μένει", "εδώ"], ["B-X", "O", "O"]) for n in range(20)]
     train(data, tmp_path / "m")
     assert "--lang" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("lang", ["nl", "NL-be", "nld", None])
+def test_a_language_of_the_multilingual_model_starts_from_it_offline(tmp_path, monkeypatch, lang):
+    monkeypatch.setattr("lettertag.training.vectors.sources.read_pieces", None)
+    frame = "Het is niet zeker dat ze met de anderen in {} was .".split()
+    data = [
+        ([word.format(town) for word in frame], ["B-STAD" if w == "{}" else "O" for w in frame])
+        for town in ("Gent", "Utrecht", "Leuven", "Breda") * 5
+    ]
+    tagger = train(data, tmp_path / "m", lang=lang)
+    assert tagger.model.training["started_from"] == "multi-ner's vectors and network"
+    spans = lettertag.load(tmp_path / "m").tag("Wij verhuizen morgen naar Groningen.").spans
+    assert [(span.text, span.label) for span in spans] == [("Groningen", "STAD")]
 
 
 def test_a_language_adds_its_vectors_without_upsetting_the_network(
@@ -72,7 +86,7 @@ def test_a_language_adds_its_vectors_without_upsetting_the_network(
     monkeypatch.setattr("lettertag.training.vectors.sources.MULTILINGUAL", str(encoder))
     settings, text = QUICK | {"learning_rate": 0}, "Barack Obama flew from Nairobi."
     plain = train(example, tmp_path / "plain", settings=settings)
-    wider = train(example, tmp_path / "wider", settings=settings, lang="nl")
+    wider = train(example, tmp_path / "wider", settings=settings, lang="pl")
     assert wider.model.vectors.width == plain.model.vectors.width + 128
     assert wider.tag(text).sentences == plain.tag(text).sentences
     assert len(wider.tag(text).spans) == 2
@@ -114,7 +128,8 @@ def test_the_best_vectors_suit_the_language_and_are_named(
     record = train(data, tmp_path / "m", vectors="best", lang=lang).model.training
     assert f"word pieces of {tmp_path / expected}." in capfd.readouterr().err
     assert record["vectors"].endswith(f", {expected}")
-    assert record["started_from"] == "en-ner's vectors and network"
+    base = "en-ner" if expected == "english" else "multi-ner"
+    assert record["started_from"] == f"{base}'s vectors and network"
 
 
 def test_a_new_label_joins_those_of_the_built_in_model(tmp_path, capfd, device):

@@ -11,7 +11,12 @@ from lettertag import LettertagError
 from lettertag.runtime.words.vectors import WordIndex
 from lettertag.training.vectors.compression import narrowed, quantise
 from lettertag.training.vectors.files import read_vectors
-from lettertag.training.vectors.sources import MULTILINGUAL, language_sources, vector_sources
+from lettertag.training.vectors.sources import (
+    MULTILINGUAL,
+    language_code,
+    language_sources,
+    vector_sources,
+)
 
 WORDS = ["the", ". . .", "Köln", "route 66", "number"]
 MATRIX = np.arange(15, dtype=np.float32).reshape(5, 3) / 8 - 1
@@ -65,6 +70,17 @@ def test_a_spacy_folder_with_a_word_that_is_one_of_its_symbols(tmp_path):
     np.testing.assert_array_equal(matrix[rows[[words.index(word) for word in WORDS]]], MATRIX)
 
 
+def test_the_limit_keeps_a_spacy_models_first_words_whatever_their_rows(tmp_path):
+    nlp = spacy.blank("en")
+    nlp.vocab.vectors = spacy.vectors.Vectors(strings=nlp.vocab.strings, data=MATRIX.copy())
+    for number, word in enumerate(WORDS):
+        nlp.vocab.vectors.add(nlp.vocab.strings.add(word), row=len(WORDS) - 1 - number)
+    nlp.to_disk(tmp_path)
+    words, rows, matrix, *_ = read_vectors(tmp_path, 2, ())
+    assert words == WORDS[:2]
+    np.testing.assert_array_equal(matrix[rows], MATRIX[::-1][:2])
+
+
 @pytest.mark.parametrize(("bits", "width", "error"), [(4, 51, 0.12), (4, 50, 0.12), (8, 50, 0.01)])
 def test_quantised_vectors_stay_close(bits, width, error):
     matrix = np.random.default_rng(0).normal(3, 2, (200, width)).astype(np.float32)
@@ -109,9 +125,10 @@ def test_what_vectors_and_lang_name(tmp_path, monkeypatch):
     assert vector_sources(None) is None
     assert vector_sources("NONE") == []
     assert vector_sources("owner/name") == ["owner/name"]
-    assert (language_sources("en-GB"), language_sources("pt_BR")) == ([], [MULTILINGUAL])
+    assert language_sources(language_code("en-GB")) == []
+    assert language_sources(language_code("pl_PL")) == [MULTILINGUAL]
     for mistyped in ("data/glove", "other/glove.txt", "glove", "../a/b"):
         with pytest.raises(LettertagError, match="There are no vectors"):
             vector_sources(mistyped)
     with pytest.raises(LettertagError, match="a code such as de"):
-        language_sources("German")
+        language_code("German")

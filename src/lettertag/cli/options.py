@@ -61,7 +61,7 @@ Vectors = Annotated[
     ),
 ]
 Lang = Annotated[
-    str | None, Option(help="Fetch the recommended vectors for a language, such as de.")
+    str | None, Option(help="The text's language, such as de, which decides what to start from.")
 ]
 Train = Annotated[Path, Argument(metavar="TRAIN", help="Labelled data in any format.")]
 ModelFolder = Annotated[Path, Option("--output", "-o", help="The folder for the model.")]

@@ -92,8 +92,8 @@ class Model:
 
     def __init__(self, model: str | os.PathLike[str]) -> None:
         place = _locate(model)
-        vectors_folder = BUILT_IN_FOLDER if place.is_built_in else place.folder
-        self._open(place, files.read(place.folder, vectors_folder))
+        shares = place.is_built_in and not (place.folder / files.VECTORS).exists()
+        self._open(place, files.read(place.folder, BUILT_IN_FOLDER if shares else place.folder))
 
     def _open(self, place: _Place, contents: files.Contents) -> None:
         self._place, self._contents = place, contents

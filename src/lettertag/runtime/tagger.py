@@ -15,7 +15,7 @@ from lettertag.cores import available_threads
 from lettertag.errors import LettertagError
 from lettertag.limits import MAX_DOCUMENT_CHARS, TOO_LONG
 from lettertag.runtime import batching
-from lettertag.runtime.catalogue import DEFAULT_MODEL
+from lettertag.runtime.catalogue import DEFAULT_MODEL, MULTILINGUAL_CODES, MULTILINGUAL_MODEL
 from lettertag.runtime.config import ModelConfig
 from lettertag.runtime.decoding.decoder import Decoder, Network, Sentences
 from lettertag.runtime.decoding.nested import NestedReader
@@ -36,7 +36,7 @@ from lettertag.text.spans import Span, in_reading_order
 from lettertag.text.tokenizer import Tokenizer
 
 _CHARS_A_WORD = 4  # A low guess, so that a group of raw texts is seldom more than one block.
-_TRIAL = "Warmups in Zoëville~\n\n" * 2
+_TRIAL = "Warmups in Zoëviḷle~\n\n" * 2
 _MISSING = {"None", "nan", "np.float64(nan)", "np.float32(nan)", "<NA>", "NaT"}
 """What pandas and NumPy put in an empty cell. Their spellings spare importing pandas."""
 
@@ -317,7 +317,9 @@ class SavedTagger(Tagger):
             self.tag(_TRIAL if options.jit else ".")
         except (ValueError, LookupError) as error:
             raise damaged(model.folder, f"its parts do not work together ({error})") from error
-        self.language_watch = LanguageWatch(config.languages)
+        is_default = model.is_built_in and model.folder.name == DEFAULT_MODEL
+        others = {MULTILINGUAL_MODEL: list(MULTILINGUAL_CODES)} if is_default else {}
+        self.language_watch = LanguageWatch(config.languages, others)
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
         return _unpickle, (pickle.dumps((self.model, self.options)),)

@@ -7,7 +7,7 @@ a list of names. This answers only where there is no doubt.
 import logging
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import islice, repeat
 
@@ -158,10 +158,16 @@ def is_mostly_foreign(text: str, languages: Sequence[str]) -> bool:
 
 
 class LanguageWatch:
-    """Says once that text is not in a model's language. It looks at few documents of many."""
+    """Says once that text is not in a model's language. It looks at few documents of many.
 
-    def __init__(self, languages: Sequence[str]) -> None:
-        self._languages, self._n_seen = languages, 0
+    Args:
+        others: The languages of models to point to, by the models' names.
+    """
+
+    def __init__(
+        self, languages: Sequence[str], others: Mapping[str, Sequence[str]] | None = None
+    ) -> None:
+        self._languages, self._others, self._n_seen = languages, others or {}, 0
         self.is_on = bool(languages)
 
     def see(self, documents: Sequence[Document]) -> None:
@@ -178,8 +184,16 @@ class LanguageWatch:
         names = [
             name if name in _COMMONEST else f"{name.title()} script" for name in self._languages
         ]
+        found = languages_of([document])
+        fitting = (
+            f" The model {name} reads {', '.join(own)}."
+            for name, own in self._others.items()
+            if not is_foreign(document.text, own) and set(found) & _COMMONEST.keys() <= set(own)
+        )
         logging.getLogger(__name__).warning(
-            "%s is not in the model's language (%s), so expect poor tags. This is said only once.",
+            "%s is not in the model's language (%s), so expect poor tags.%s "
+            "This is said only once.",
             f"Text at {place(document.file, document.line)}" if document.file else "Some text",
             ", ".join(names),
+            next(fitting, ""),
         )

@@ -14,6 +14,12 @@ OPENING_WORDS = frozenset(
     """The This That These Those There He She It They We You His Her Its Their In At On But
     And However If When What After As""".split()
 )
+# German writes an ordinal with a stop, and these words with a capital: `am 3. Oktober`.
+_AFTER_ORDINALS = frozenset(
+    """Januar Jänner Februar März April Mai Juni Juli August September Oktober November Dezember
+    Jahrhundert Jahrhunderts Jh. Geburtstag Jahrestag Lebensjahr Platz Minute Spieltag Liga
+    Bundesliga FC Weltkrieg Weltkriegs Mal Auflage Klasse Etappe Runde Stock""".split()
+)
 _VOWELS = frozenset("aeiouy")
 LINE_ENDS = "\n\r\f\u2028\u2029"
 # A thread that has lost its line ends: `It works. Thanks, Ada Bram, Please try it.` A capital after
@@ -76,6 +82,8 @@ def _ends_sentence(before: str, stop: str, following: str, spaced: bool, closed:
         return stop not in TITLES and following in OPENING_WORDS
     if stop.endswith(("..", "…")) or closed:
         return not first.islower()
+    if following in _AFTER_ORDINALS and stop == "." and before.isdigit() and len(before) < 4:
+        return False
     if first.islower():  # Either informal writing, or an unknown abbreviation or `Yahoo!`.
         is_word = len(before) > 3 or not _VOWELS.isdisjoint(before)
         return not before or (before.islower() and (is_word or stop != "."))

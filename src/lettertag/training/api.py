@@ -52,8 +52,8 @@ def train(
         vectors: One source of word vectors or several: a GloVe, word2vec or fastText file, a spaCy
             model's folder, or a Hugging Face encoder. Without any, `fast` starts from a built-in
             model, and `"none"` prevents that.
-        lang: The code of a language, such as `de`. The vectors that are recommended for it are
-            fetched from the Hugging Face hub.
+        lang: The code of the text's language, such as `de`. A language of `multi-ner` starts from
+            that model, offline. For any other, word pieces are fetched from the Hugging Face hub.
         from_model: A model to go on from, named as for `load`. The new model keeps those of its
             labels that `data` does not use.
         separate_labels: True says that each file or folder, of `dev` too, was labelled only for the

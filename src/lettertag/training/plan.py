@@ -18,6 +18,7 @@ from lettertag.training.recipe import Recipe, resolve
 from lettertag.training.vectors.sources import (
     PathLike,
     VectorSources,
+    language_code,
     language_sources,
     vector_sources,
 )
@@ -82,7 +83,7 @@ def make_plan(
     require_extra("train", "Training", "torch", "onnx", "safetensors")
     progress = Progress(quiet=quiet)
     resolved, sources = resolve(recipe, settings), vector_sources(vectors)
-    recommended = language_sources(lang)
+    language = language_code(lang)
     n_threads, target = available_threads(threads), Path(output)
     if not 0 <= seed < 2**63:
         raise LettertagError(f"The seed must be a whole number from 0 to 2**63 - 1, not {seed}.")
@@ -99,9 +100,9 @@ def make_plan(
     if rules and rules.find_spans and kind_of(split.train) == "plain":
         raise NoSpansError
     if from_model is None:
-        start = start_afresh(split, resolved, sources, recommended, progress)
+        start = start_afresh(split, resolved, sources, language, progress)
     else:
-        start = start_from_model(from_model, split, resolved, sources or recommended)
+        start = start_from_model(from_model, split, resolved, sources or language_sources(language))
     if partial:
         start = start._replace(recipe=start.recipe.with_defaults(_PARTIAL))
     if resume:

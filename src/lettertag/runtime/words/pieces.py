@@ -1,10 +1,11 @@
 """Vectors for any word in any language, from an encoder's table of word pieces."""
 
 import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -18,7 +19,10 @@ from lettertag.runtime.words.spelling import LONGEST_WORD, both_ends
 from lettertag.runtime.words.vectors import VectorRows
 from lettertag.text.scanning import code_points
 
-_SPACE, _ZERO, _NINE, _A, _Z, _BRACKET, _TILDE = b" 09AZ[~"
+_A, _Z = b"AZ"
+_UNSURE, _MARK, _LETTER = range(3)
+"""What BERT's tokenizer takes a character for. Only the library knows about the first kind."""
+_LAST_LISTED = 0x20AD
 _TO_LOWER = ord("a") - ord("A")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -34,6 +38,7 @@ def for_tokenizer(words: Sequence[str]) -> list[str]:
 class _BertNormaliser(msgspec.Struct):
     type: Literal["BertNormalizer"]
     lowercase: bool
+    strip_accents: bool | None
 
 
 class _BertSplitter(msgspec.Struct):
@@ -60,6 +65,21 @@ class _BertTokenizer(msgspec.Struct):
     model: _WordPieceModel
 
 
+@cache
+def _kinds(is_ascii: bool) -> Array:
+    """Latin, Greek and Cyrillic letters, and the usual marks. `[` may begin a special piece."""
+    kinds = np.full(_LAST_LISTED + 1, _UNSURE, np.uint8)
+    others = () if is_ascii else (*range(0xA1, 0x500), *range(0x2010, 0x2028), ord("€"))
+    for code in (*range(0x21, 0x7F), *others):
+        category = unicodedata.category(chr(code))[0]
+        if category == "P" or (category == "S" and code < 0x7F):
+            kinds[code] = _MARK
+        elif category in "LNS":
+            kinds[code] = _LETTER
+    kinds[ord("[")] = _UNSURE
+    return kinds
+
+
 class _SortedPieces(NamedTuple):
     """A vocabulary in alphabetical order."""
 
@@ -70,20 +90,21 @@ class _SortedPieces(NamedTuple):
     stop_later: int
     """The range of those that continue a word, and so begin with `##`."""
     is_uncased: bool
+    kinds: Array
 
     @classmethod
     def of(cls, bert: _BertTokenizer) -> _SortedPieces:
-        numbers = bert.model.vocab
-        pieces = sorted(filter(str.isascii, numbers))
-        spelt = np.array(pieces, f"S{max(map(len, pieces)) + 1}")
-        letters = spelt.view(np.uint8).reshape(len(pieces), -1).T.copy()
-        rows = np.fromiter(map(numbers.__getitem__, pieces), np.int32, len(pieces)) + 1
+        numbers, normaliser = bert.model.vocab, bert.normalizer
+        pieces = sorted(numbers)
+        spelt = np.array(pieces, f"<U{max(map(len, pieces)) + 1}")
+        codes = np.minimum(spelt.view("<u4").reshape(len(pieces), -1), _LAST_LISTED)
         return cls(
-            letters,
-            rows,
+            np.ascontiguousarray(codes.T, np.uint16),
+            np.fromiter(map(numbers.__getitem__, pieces), np.int32, len(pieces)) + 1,
             bisect_left(pieces, "##"),
             bisect_left(pieces, "#$"),
-            bert.normalizer.lowercase,
+            normaliser.lowercase,
+            _kinds(is_ascii=normaliser.lowercase or bool(normaliser.strip_accents)),
         )
 
 
@@ -94,30 +115,30 @@ def _first_from(letters: Array, low: int, high: int, code: int) -> int:
     return low
 
 
-def _is_alphanumeric(code: int) -> bool:
-    return _ZERO <= code <= _NINE or _A <= code <= _Z or _A <= code - _TO_LOWER <= _Z
+def _kind(kinds: Array, code: int) -> int:
+    return int(kinds[min(code, _LAST_LISTED)])
 
 
 @kernel
 def _split(pieces: _SortedPieces, codes: Array, ends: Array, rows: Array, bounds: Array) -> int:
-    """BERT's pieces for words of ASCII, which the library takes several times as long to find.
+    """BERT's pieces for plain words, which the library takes several times as long to find.
 
     Returns:
         How many words got none, and are left to the library.
     """
-    letters, piece_rows, first_later, stop_later, is_uncased = pieces
+    letters, piece_rows, first_later, stop_later, is_uncased, kinds = pieces
     n_rows = n_left = bounds[0] = 0
     for word in range(1, len(ends)):
         at = start = ends[word - 1]
         while at < ends[word]:
             low, high, depth, stop = 0, len(piece_rows), 0, at
-            if at > start and _is_alphanumeric(codes[at - 1]) and _is_alphanumeric(codes[at]):
+            is_letter = _kind(kinds, codes[at]) == _LETTER
+            if at > start and is_letter and _kind(kinds, codes[at - 1]) == _LETTER:
                 low, high, depth = first_later, stop_later, 2
-            # The longest piece wins. A mark stands alone, and `[` may begin a special piece.
-            for place in range(at, ends[word] if _is_alphanumeric(codes[at]) else at + 1):
+            # The longest piece wins, and a mark stands alone.
+            for place in range(at, ends[word] if is_letter else at + 1):
                 code = codes[place]
-                is_printable = _SPACE < code <= _TILDE and code != _BRACKET
-                if not (is_printable if place == at else _is_alphanumeric(code)):
+                if _kind(kinds, code) != (_LETTER if is_letter else _MARK):
                     break
                 if is_uncased and _A <= code <= _Z:
                     code += _TO_LOWER

@@ -8,19 +8,21 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict, replace
 
 from lettertag.errors import LettertagError
+from lettertag.runtime.catalogue import DEFAULT_MODEL, MULTILINGUAL_CODES, MULTILINGUAL_MODEL
 from lettertag.runtime.config import Architecture
 from lettertag.runtime.model import Model
 from lettertag.runtime.words.vectors import WordVectors
 from lettertag.text.document import kind_of
+from lettertag.text.languages import languages_of
 from lettertag.training.data.split import Split
 from lettertag.training.finetune import format_1_words
 from lettertag.training.progress import Progress
 from lettertag.training.recipe import Recipe
 from lettertag.training.vectors.sources import (
     BEST,
-    MULTILINGUAL,
     PathLike,
     best_sources,
+    language_sources,
     public_name,
     version_of,
 )
@@ -149,50 +151,67 @@ def start_from_model(
     return Start(recipe, [], base, takes_network=True, keeps_labels=is_same_kind)
 
 
+def _is_for_many_languages(split: Split, language: str | None) -> bool:
+    """Whether the multilingual model knows the language that was named, or else the text's."""
+    if language:
+        return any(language in codes.split() for codes in MULTILINGUAL_CODES.values())
+    found = set(languages_of(split.train)) - {"English"}
+    return bool(found) and found <= MULTILINGUAL_CODES.keys()
+
+
+def _fitted_to_english(recipe: Recipe, base: Model, split: Split) -> tuple[Recipe, str, str]:
+    """The recipe, how well the English vectors suit the text, and what may do better."""
+    words = (w for doc in split.train for s in doc.sentences for w in s.words if w.isalpha())
+    counts = Counter(words)
+    covered = coverage(base.vectors.words, counts)[0] if counts else 0
+    fit = f"The vectors are English, and cover {covered:.0%} of the words"
+    if covered >= _ENGLISH_COVERAGE:
+        return recipe, fit, "With much data, --vectors from its own field may do better"
+    recipe = recipe.with_defaults({"fine_tune": True})
+    if recipe.optimisation.learning_rate == "auto":
+        recipe = recipe.changed({"learning_rate": _FOREIGN_RATE})
+    remedy = ", so its words get vectors of their own" if recipe.words.fine_tune else ""
+    return recipe, fit, f"They do not fit this text{remedy}. --lang CODE gives some that do"
+
+
 def start_afresh(
     split: Split,
     recipe: Recipe,
     sources: list[str] | None,
-    recommended: list[str],
+    language: str | None,
     progress: Progress,
 ) -> Start:
     """Where the user chose no vectors, a built-in model lends its own, and its network.
 
-    What that knows of names, capitals and digits helps in other languages and scripts too.
+    What an English one knows of names, capitals and digits helps in any language and script.
     """
-    if kind_of(split.train) == "plain":
+    recommended, has_spans = language_sources(language), kind_of(split.train) == "spans"
+    if not has_spans:
         recipe = recipe.with_defaults(_WORDS_AS_THEY_ARE | {"own_vectors": True})
-    if sources and BEST in sources:
+    if wants_best := BEST in (sources or []):
         recommended = best_sources(split.train, recommended)
         progress.say(
             f"The best vectors for this text are the word pieces of {', '.join(recommended)}."
         )
-        sources = [source for source in sources if source != BEST] or None
+        sources = [source for source in sources or [] if source != BEST] or None
     if sources is not None or not recipe.starting.built_in_start:
         if sources is None and not recommended:
             progress.say("This recipe has no vectors of its own. Expect better with --vectors.")
         return Start(recipe, list(dict.fromkeys((sources or []) + recommended)))
-    base = Model("en-ner" if kind_of(split.train) == "spans" else "en-pos")
-    if not recommended and (unused := _conflicts(recipe, _recorded(base, _VECTOR_KEYS))):
-        log.warning("Without --vectors, these have no effect: %s.", ", ".join(unused))
-    words = (w for doc in split.train for s in doc.sentences for w in s.words if w.isalpha())
-    counts = Counter(words)
-    covered = coverage(base.vectors.words, counts)[0] if counts else 0
-    advice = "With much data, --vectors from its own field may do better"
-    if covered < _ENGLISH_COVERAGE:
-        recipe = recipe.with_defaults({"fine_tune": True})
-        if recipe.optimisation.learning_rate == "auto":
-            recipe = recipe.changed({"learning_rate": _FOREIGN_RATE})
-        remedy = ", so its words get vectors of their own" if recipe.words.fine_tune else ""
-        advice = (
-            f"They do not fit this text{remedy}. "
-            f"--lang CODE adds those of {MULTILINGUAL}, which do better"
-        )
+    if _is_for_many_languages(split, language):
+        base, recommended = Model(MULTILINGUAL_MODEL), recommended if wants_best else []
+        fit = f"The {'language' if language else 'text seems to be in a language that'} is built in"
+        advice = "With much data, --vectors best may do better"
+    else:
+        base = Model(DEFAULT_MODEL if has_spans else "en-pos")
+        recipe, fit, advice = _fitted_to_english(recipe, base, split)
     if recommended:
-        advice = f"Those of {', '.join(recommended)} are added"
+        advice = f"The vectors of {', '.join(recommended)} are added"
+    elif unused := _conflicts(recipe, _recorded(base, _VECTOR_KEYS)):
+        log.warning("Without --vectors, these have no effect: %s.", ", ".join(unused))
     start = Start(recipe, recommended, base, takes_network=_can_hold(recipe.architecture, base))
     progress.say(
-        f"Starting from {start.record()['started_from']}. The vectors are English, and cover "
-        f"{covered:.0%} of the words. {advice}; --vectors none starts from nothing."
+        f"Starting from {start.record()['started_from']}. {fit}. {advice}; "
+        "--vectors none starts from nothing."
     )
     return start

@@ -43,15 +43,20 @@ def vector_sources(vectors: VectorSources) -> list[str] | None:
     return list(dict.fromkeys(sources)) if given else None
 
 
-def language_sources(lang: str | None) -> list[str]:
-    """The recommended vectors. Those for English are built in."""
+def language_code(lang: str | None) -> str | None:
+    """In lower case, and without its region."""
     if lang is None:
-        return []
+        return None
     if not (code := _LANGUAGE.fullmatch(lang)):
         raise LettertagError(f"--lang takes a code such as de or pt-BR, not {lang!r}.")
-    if (language := code[1].lower()) in ("en", "eng"):
+    return code[1].lower()
+
+
+def language_sources(code: str | None) -> list[str]:
+    """The recommended vectors on the hub. Those for English are built in."""
+    if code in (None, "en", "eng"):
         return []
-    return [_XLM_R if language in _ONLY_IN_XLM_R else MULTILINGUAL]
+    return [_XLM_R if code in _ONLY_IN_XLM_R else MULTILINGUAL]
 
 
 def best_sources(documents: Iterable[Document], recommended: Sequence[str] = ()) -> list[str]:

@@ -7,21 +7,22 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 
-import mixing
 import numpy as np
-from sources import ALL_SOURCES, Offsets, documents_of, stored_labels
+from en_ner import merging
+from en_ner.sources import SAMPLED, WHOLE, documents_of
+from stored import Offsets, stored_labels
 
 import lettertag
+from en_pii import frames
+from en_pii.values import Value, Values
 from lettertag import Document
 from lettertag.redaction.passages import passage_bounds
 from lettertag.runtime.rules.detectors import finder
 from lettertag.text.tokenizer import Tokenizer
-from pii import frames
-from pii.values import Value, Values
 
 UNKNOWN = "?"
-_LABELS = {"PERSON": "PERSON", "ORG": "ORG", "DATE": "DATE"} | dict.fromkeys(mixing.PLACES, "LOC")
-_MOST_DOCUMENTS = {"gap": 1200, "wikipedia": 1500}
+_LABELS = {"PERSON": "PERSON", "ORG": "ORG", "DATE": "DATE"} | dict.fromkeys(merging.PLACES, "LOC")
+_MOST_DOCUMENTS = {"gap": 1200, "wikipedia": 1500, "en-news-globalvoices": 144}
 _MORE_TEXT = ("en-court", "en-contracts", "en-stackexchange", "en-tech-ubuntu-chat")
 _MORE_CHARS, _SURE = 200_000, 0.9
 _IMPERSONAL = {"bc5cdr/train.tsv.gz": 2200, "bc2gm/train.tsv.gz": 800}
@@ -63,13 +64,14 @@ def _in_parts(text: str, spans: Offsets) -> Text:
 
 def _real_texts(corpora: Path) -> Iterator[Text]:
     tagger = lettertag.load("en-ner", threads=1)
-    for name, source in ALL_SOURCES.items():
+    for name in [*WHOLE, *(name for name, source in SAMPLED.items() if source.n_held_out)]:
+        own_labels = WHOLE[name].own_labels if name in WHOLE else None
         documents = documents_of(name, corpora)
         taught = stored_labels(name, documents)
         for document, spans in islice(
             zip(documents, taught, strict=False), _MOST_DOCUMENTS.get(name)
         ):
-            own = mixing.merged(document, spans, source.own_labels) if source.own_labels else spans
+            own = merging.merged(document, spans, own_labels) if own_labels else spans
             yield _in_parts(document.text, own)
         room = _MORE_CHARS if name in _MORE_TEXT else 0
         for document in documents[len(taught) :]:

@@ -9,7 +9,7 @@ import random
 import re
 from collections.abc import Iterator
 
-from pii.values import Value, Values
+from en_pii.values import Value, Values
 
 _NUMBERED = """account|order|case|passport|invoice|policy|claim|ticket|customer|member|membership
     |reference|booking|tracking|serial|employee|student|patient|licence|license|driver's license

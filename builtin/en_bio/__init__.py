@@ -1,0 +1,1 @@
+"""The data and the teachers of `en-bio`."""

@@ -1,0 +1,1 @@
+"""The data and the teacher of `en-ner`."""
